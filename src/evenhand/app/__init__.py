@@ -1,0 +1,1 @@
+"""The page that ``evenhand app`` serves on the analyst's own machine."""
