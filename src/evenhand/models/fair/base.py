@@ -12,7 +12,7 @@ from evenhand.metrics import Estimate
 from evenhand.models.base import TrainingData, check_groups, drawn_seed, outcomes_compared
 from evenhand.models.fair.cautions import about_accuracy, about_conflict, about_misses, about_volume
 from evenhand.models.fair.curve import Curve
-from evenhand.models.fair.task import FitTask
+from evenhand.models.fair.task import Aim, FitTask
 from evenhand.models.fitting import (
     AttributeLimit,
     Certificate,
@@ -128,19 +128,26 @@ class SeveralLimitsClassifier(CostSensitiveClassifier):
             needed = {outcome: self._outcome_labels[outcome] for outcome in sorted(outcomes)}
             check_groups(replace(own, group_names=limit.groups), attribute, needed)
 
-    def _task(self, data: TrainingData, n_folds: int) -> FitTask:
-        """Where the solver decides who is spared, the outcomes are reversed, and so are the rates and the costs."""
+    def _aim(self, sizes: Floats) -> Aim:
+        """For so many negatives and positives.
+
+        Where the solver decides who is spared, the outcomes are reversed, and so are the rates and the costs.
+        """
         seed, limits, volume = drawn_seed(self.random_state), self._attribute_limits(), self.selection_rate
-        costs = self._problem().error_costs(data.cell_sizes().sum(axis=0))
+        costs = self._problem().error_costs(sizes)
         self.spares_ = self._spares
         if self.spares_:
-            data, limits = replace(data, outcome=~data.outcome), tuple(limit.reversed() for limit in limits)
-            costs, volume = costs[::-1].copy(), None if volume is None else 1 - volume
-        sizes, tested = data.cell_sizes().sum(axis=0), None
+            limits, volume = tuple(limit.reversed() for limit in limits), None if volume is None else 1 - volume
+            costs, sizes = costs[::-1].copy(), sizes[::-1].copy()
+        return Aim(limits, volume, costs * [-1, 1] * sizes.sum() / (costs @ sizes), seed)
+
+    def _task(self, data: TrainingData, n_folds: int) -> FitTask:
+        aim, tested = self._aim(data.cell_sizes().sum(axis=0)), None
+        if self.spares_:
+            data = replace(data, outcome=~data.outcome)
         if self.confidence is not None:
-            data, tested = set_aside(data, limits, self.confidence, seed)
-        utilities = costs * [-1, 1] * sizes.sum() / (costs @ sizes)
-        return FitTask(Validation.of(data, n_folds, seed), limits, volume, utilities, tested, seed)
+            data, tested = set_aside(data, aim.limits, self.confidence, aim.seed)
+        return FitTask(**vars(aim), validation=Validation.of(data, n_folds, aim.seed), tested=tested)
 
     def _tests(self, task: FitTask, decisions: Sequence[Bools]) -> tuple[HeldOutTest, ...]:
         """Of each limit, from each candidate's decisions on the people set aside."""

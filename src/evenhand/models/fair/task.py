@@ -12,19 +12,24 @@ from evenhand.models.fitting import AttributeLimit, Validation
 
 
 @dataclass(frozen=True)
-class FitTask:
+class Aim:
     """Maximise the utility inside the ``limits``, accepting the share ``volume`` if there is one.
 
     ``utilities`` are those of accepting a negative and a positive, scaled so that getting everyone wrong costs 1.
-    ``tested`` holds the people set aside for a certificate.
     """
 
-    validation: Validation
     limits: tuple[AttributeLimit, ...]
     volume: float | None
     utilities: Floats
-    tested: TrainingData | None
     seed: int
+
+
+@dataclass(frozen=True)
+class FitTask(Aim):
+    """An aim with its people. ``tested`` holds those set aside for a certificate."""
+
+    validation: Validation
+    tested: TrainingData | None
 
     @cached_property
     def design_effects(self) -> tuple[Floats, ...]:

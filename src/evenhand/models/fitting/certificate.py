@@ -26,6 +26,7 @@ from evenhand.models.base import TrainingData
 from evenhand.models.fitting.attributes import AttributeLimit
 from evenhand.models.fitting.folds import split_people
 from evenhand.models.fitting.problem import Limit
+from evenhand.models.fitting.tallies import Tally
 
 _LEAST_SHARE, _MOST_SHARE = 0.25, 0.5
 # For power: the standard errors to allow for sampling error in the fit and the test, beyond the bound's own.
@@ -60,14 +61,20 @@ class HeldOutTest:
 
     @classmethod
     def of(cls, data: TrainingData, decisions: Iterable[Bools], limit: AttributeLimit, confidence: float) -> Self:
-        if data.sampling.is_simple or not len(data):
-            return cls(np.array([limit.by_group(data.counts(decision)) for decision in decisions]))
-        each = (limit.sums(data, decision) for decision in decisions)
-        tests = ((sums.stack(CELLS), _bound(limit.gap, sums, 1 - confidence)) for sums in each)
-        counts, bounds = map(np.array, zip(*tests, strict=True))
-        clusters = data.sampling.clusters
-        units = counted(len(data), "row") if clusters is None else counted(len(np.unique(clusters)), "cluster")
-        return cls(counts, bounds, confidence, f"{units} set aside, each counted as one draw")
+        return cls.of_tallies((Tally.of(limit, data, decision) for decision in decisions), limit, confidence)
+
+    @classmethod
+    def of_tallies(cls, tallies: Iterable[Tally], limit: Limit, confidence: float) -> Self:
+        """From the people set aside, under each candidate's decisions in turn."""
+        counts, bounds = [], []
+        for tally in tallies:
+            counts.append(tally.sums.stack(CELLS))
+            if tally.sums.design is not None:
+                bounds.append(_bound(limit.gap, tally.sums, 1 - confidence))
+        if not bounds:
+            return cls(np.array(counts))
+        units = counted(tally.n_rows, "row") if tally.n_clusters is None else counted(tally.n_clusters, "cluster")
+        return cls(np.array(counts), np.array(bounds), confidence, f"{units} set aside, each counted as one draw")
 
     def bound(self, candidate: int, gap: Gap, confidence: float) -> float:
         if self.bounds is None:
@@ -83,22 +90,30 @@ class HeldOutTest:
 def set_aside(
     data: TrainingData, limits: Sequence[AttributeLimit], confidence: float, seed: int
 ) -> tuple[TrainingData, TrainingData]:
-    """The people to fit on and those to test on, drawn independently. The smaller the groups, the more are tested."""
-    plans = [(limit, *_planned(data, limit)) for limit in limits]
-    needed = max((_sample_size(*plan, confidence) or math.inf) / plan[1].sum() for plan in plans)
-    share = float(np.clip(needed, _LEAST_SHARE, _MOST_SHARE))
+    """The people to fit on and those to test on, drawn independently."""
+    share = share_to_test(limits, [Tally.of(limit, data, data.outcome) for limit in limits], confidence)
     # Strata would tie the test rows' outcomes and groups to those of the training rows.
     folds = split_people(data, [1 - share, share], seed, stratified=False)
     rest, tested = folds.part(0), folds.part(1)
-    # With a cell so small that the fit loses it, no test could pass, so the rows are better spent on the fit.
-    before, after = data.cell_sizes(), rest.cell_sizes()
-    is_whole = all(((limit.by_group(after) > 0) == (limit.by_group(before) > 0)).all() for limit in limits)
+    is_whole = keeps_every_cell(limits, data.cell_sizes(), rest.cell_sizes())
     return (rest, tested) if is_whole else (data, tested.take(np.arange(0)))
 
 
-def tightened(limit: AttributeLimit, tested: TrainingData, confidence: float) -> AttributeLimit:
-    """The limit at which a single candidate must aim, to pass the test on those rows about nine times in ten."""
-    if not len(tested):
+def share_to_test(limits: Sequence[AttributeLimit], outcomes: Sequence[Tally], confidence: float) -> float:
+    """The smaller the groups, the more are tested. ``outcomes`` tally everyone, with the outcome for a decision."""
+    plans = [(limit, *_planned(tally, limit)) for limit, tally in zip(limits, outcomes, strict=True)]
+    needed = max((_sample_size(*plan, confidence) or math.inf) / plan[1].sum() for plan in plans)
+    return float(np.clip(needed, _LEAST_SHARE, _MOST_SHARE))
+
+
+def keeps_every_cell(limits: Sequence[AttributeLimit], before: Floats, after: Floats) -> bool:
+    """With a cell so small that the fit loses it, no test could pass, so the rows are better spent on the fit."""
+    return all(((limit.by_group(after) > 0) == (limit.by_group(before) > 0)).all() for limit in limits)
+
+
+def tightened(limit: AttributeLimit, tested: Tally, confidence: float) -> AttributeLimit:
+    """The limit at which a single candidate must aim, to pass the test on those people about nine times in ten."""
+    if not tested.n_rows:
         return limit
     counts, effects = _planned(tested, limit)
     margin = np.nan_to_num(_bound(limit.gap, counts / effects, 1 - confidence), nan=limit.parity) - limit.parity
@@ -106,10 +121,11 @@ def tightened(limit: AttributeLimit, tested: TrainingData, confidence: float) ->
     return replace(limit, tolerance=min(aim, 1.0) if limit.gap.is_floor else max(aim, 0.0))
 
 
-def _planned(data: TrainingData, limit: AttributeLimit) -> tuple[Floats, Floats]:
+def _planned(outcomes: Tally, limit: AttributeLimit) -> tuple[Floats, Floats]:
     """The groups' confusion counts under a typical rule that treats them alike, and their design effects."""
-    rate = 0.3 if limit.gap.needs_outcome else data.base_rate
-    return limit.by_group(data.counts(np.full(len(data), rate))), limit.design_effects(data, data.outcome)
+    sizes = outcomes.sizes[:, ::-1]
+    rate = 0.3 if limit.gap.needs_outcome else sizes[:, 0].sum() / sizes.sum()
+    return limit.by_group(np.hstack([sizes * rate, sizes * (1 - rate)])), outcomes.design_effects
 
 
 def certify_all(

@@ -18,14 +18,15 @@ from typing import Self
 import numpy as np
 
 from evenhand.core import Bools, Floats, Ints, divide, sums_by
-from evenhand.data import UNKNOWN
+from evenhand.data import UNKNOWN, Sums
 from evenhand.metrics import DesignRates, Estimate, Proportions
 from evenhand.models.base import TrainingData
 from evenhand.models.fitting.attributes import AttributeLimit
-from evenhand.models.fitting.folds import split_people
+from evenhand.models.fitting.folds import Folds, split_people
 
 #: From this many people, a quarter of them is enough to judge by, and the rest to learn from.
 MANY_PEOPLE = 100_000
+_QUARTER_HELD = [3, 1]
 _CONFIDENCE = 0.95
 
 
@@ -43,12 +44,22 @@ class Validation:
 
     @classmethod
     def of(cls, data: TrainingData, n_folds: int, seed: int) -> Self:
-        if data.weights.sum() >= MANY_PEOPLE:
-            parts = split_people(data, [3, 1], seed)
-            held = np.flatnonzero(parts.fold == 1)
-            return cls(parts.data, [parts.fold == 0], held, np.ones((1, len(held))))
-        folds = split_people(data, [1] * n_folds, seed)
-        everyone, unseen = np.ones(len(folds.fold), dtype=bool), folds.fold == np.unique(folds.fold)[:, None]
+        shares = cls.shares(data.weights.sum(), n_folds)
+        folds = split_people(data, shares, seed)
+        return cls.of_folds(folds, shares, np.unique(folds.fold))
+
+    @staticmethod
+    def shares(people: float, n_folds: int) -> list[int]:
+        """The parts into which so many people are split."""
+        return _QUARTER_HELD if people >= MANY_PEOPLE else [1] * n_folds
+
+    @classmethod
+    def of_folds(cls, folds: Folds, shares: list[int], used: Ints) -> Self:
+        """From a split in those `shares`, or one machine's rows of it. The ``used`` folds hold someone, somewhere."""
+        if shares == _QUARTER_HELD:
+            held = np.flatnonzero(folds.fold == 1)
+            return cls(folds.data, [folds.fold == 0], held, np.ones((1, len(held))))
+        everyone, unseen = np.ones(len(folds.fold), dtype=bool), folds.fold == used[:, None]
         factors = np.vstack([everyone, np.where(unseen, 1, -1 / (len(unseen) - 1))])
         return cls(folds.data, [everyone, *~unseen], np.flatnonzero(everyone), factors)
 
@@ -79,34 +90,38 @@ class Validation:
         """Of each model's values for the judged, those of the model that did not learn from the row."""
         return np.select([~learns[self.judged] for learns in self.learns], values)
 
-    def effective_sizes(self, limit: AttributeLimit, decisions: Sequence[Bools]) -> Floats:
-        """For each rate and group, the number of independent, unseen people that would give as precise a rate.
-
-        That is its size under the design, made smaller for two things. The correction adds noise, by the factor
-        var(d) / r(1 − r). And the folds' optimism may differ from the shipped model's by about 1 / K of itself, since
-        they learn from fewer people. Two groups' biases add up, and (a + b)² ≤ 2a² + 2b², so twice the square is
-        added to the variance.
-        """
-        people, shipped, expected = self.people, decisions[0].astype(np.float64), self.expected(decisions)
-        sizes = []
-        for sample, slots in zip(limit.gap.samples(limit.sums(people, decisions[0])), limit.slots(), strict=True):
+    def moments(self, limit: AttributeLimit, decisions: Sequence[Bools]) -> Floats:
+        """For each rate and group: Σw, Σw d₀, Σw d and Σw d², in shape ``(rates, 4, groups)``."""
+        expected, moments = self.expected(decisions), []
+        for slots in limit.slots():
             rows = np.flatnonzero(slots[self._cells] != UNKNOWN)
-            group, weights, n_groups = slots[self._cells[rows]], people.weights[rows], len(limit.groups)
-            (seen, _), (rate, noisy) = (_moments(d[rows], group, weights, n_groups) for d in (shipped, expected))
-            size = np.nan_to_num(sample.size_at(1 - _CONFIDENCE) if isinstance(sample, DesignRates) else sample.size)
-            # One person's worth of spread keeps the ratio finite where all were decided alike.
-            one = 1 / np.maximum(sample.size, 1)
-            spread = np.maximum(rate * (1 - rate), 0) + one
-            bias = (rate - seen) / max(len(self.learns) - 1, 1)
-            sizes.append(size * spread / (np.maximum(noisy + one, spread) + 2 * size * bias**2))
-        return np.array(sizes)
+            group, weights, d = slots[self._cells[rows]], self.people.weights[rows], expected[rows]
+            moments.append([sums_by(group, weights * x, len(limit.groups)) for x in (1, decisions[0][rows], d, d**2)])
+        return np.array(moments)
+
+    def effective_sizes(self, limit: AttributeLimit, decisions: Sequence[Bools]) -> Floats:
+        sums = limit.sums(self.people, decisions[0])
+        return effective_sizes(limit, sums, self.moments(limit, decisions), len(self.learns))
 
 
-def _moments(values: Floats, group: Ints, weights: Floats, n_groups: int) -> tuple[Floats, Floats]:
-    """The mean and the variance within each group."""
-    size, first, second = (sums_by(group, weights * values**power, n_groups) for power in (0, 1, 2))
-    mean = np.nan_to_num(divide(first, size))
-    return mean, np.nan_to_num(divide(second, size)) - mean**2
+def effective_sizes(limit: AttributeLimit, shipped: Sums, moments: Floats, n_models: int) -> Floats:
+    """For each rate and group, the number of independent, unseen people that would give as precise a rate.
+
+    That is its size under the design, made smaller for two things. The correction adds noise, by the factor
+    var(d) / r(1 − r). And the folds' optimism may differ from the shipped model's by about 1 / K of itself, since
+    they learn from fewer people. Two groups' biases add up, and (a + b)² ≤ 2a² + 2b², so twice the square is
+    added to the variance.
+    """
+    sizes = []
+    for sample, (people, *totals) in zip(limit.gap.samples(shipped), moments, strict=True):
+        seen, rate, square = (np.nan_to_num(divide(total, people)) for total in totals)
+        size = np.nan_to_num(sample.size_at(1 - _CONFIDENCE) if isinstance(sample, DesignRates) else sample.size)
+        # One person's worth of spread keeps the ratio finite where all were decided alike.
+        one = 1 / np.maximum(sample.size, 1)
+        spread = np.maximum(rate * (1 - rate), 0) + one
+        bias = (rate - seen) / max(n_models - 1, 1)
+        sizes.append(size * spread / (np.maximum(square - rate**2 + one, spread) + 2 * size * bias**2))
+    return np.array(sizes)
 
 
 def expected_gap(limit: AttributeLimit, counts: Floats, sizes: Floats) -> Estimate:

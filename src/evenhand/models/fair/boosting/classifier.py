@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.core import Floats, InputError, argument, argument_name, check_number, check_whole, quoted
+from evenhand.core import Floats, InputError, argument, argument_name, check_number, check_whole, divide, quoted
 from evenhand.models.base import People, TrainingData, one_blas_thread
 from evenhand.models.fair.base import SeveralLimitsClassifier
 from evenhand.models.fair.boosting.inputs import BoosterInputs
+from evenhand.models.fair.boosting.machines import Machines, OneMachine
 from evenhand.models.fair.boosting.rounds import Boosting
+from evenhand.models.fair.boosting.share import Share
 from evenhand.models.fair.boosting.text import check_earlier, ordinary_model, users_booster
-from evenhand.models.fair.task import FitTask
+from evenhand.models.fair.task import Aim
 from evenhand.models.fitting import HeldOutTest, tightened
-from evenhand.models.learners import import_lightgbm, tree_probability, tree_settings
+from evenhand.models.learners import tree_probability, tree_settings
 
 _N_FOLDS = 4
 # Every round counts the people of each intersection.
@@ -162,39 +164,61 @@ class FairBoostingClassifier(SeveralLimitsClassifier):
         return not self.use_sensitive
 
     def _fit(self, data: TrainingData) -> None:
-        if data.n_groups > _MAX_INTERSECTIONS:
+        earlier = self._plan_inputs(len(data))
+        task = self._task(data, _N_FOLDS)
+        share = Share(task.validation, task.tested, self.booster_inputs_.matrix, self._sign)
+        self._boost(OneMachine(share), task, earlier)
+
+    @property
+    def _sign(self) -> int:
+        return -1 if self.spares_ else 1
+
+    def _plan_inputs(self, n_rows: int) -> Any:
+        """Settle the booster's columns, and give the booster of ``init_model``, if any."""
+        if (n_groups := len(self.groups_.keys)) > _MAX_INTERSECTIONS:
             raise InputError(
-                f"The sensitive columns have {data.n_groups:,} intersections, and the limit is {_MAX_INTERSECTIONS:,}. "
+                f"The sensitive columns have {n_groups:,} intersections, and the limit is {_MAX_INTERSECTIONS:,}. "
                 "Merge small groups."
             )
         earlier = None if self.init_model is None else users_booster(self.init_model)
         inputs = BoosterInputs.of(self.schema_)
         self.booster_inputs_ = inputs = inputs if earlier is None else inputs.following(earlier, self.schema_)
         if earlier is not None:
-            check_earlier(earlier, inputs, self._directions(), len(data))
-        task = self._task(data, _N_FOLDS)
-        settings = self._tree_settings(task)
-        aimed = task
-        if task.tested is not None and self.confidence is not None:
-            aimed = replace(task, limits=tuple(tightened(limit, task.tested, self.confidence) for limit in task.limits))
+            check_earlier(earlier, inputs, self._directions(), n_rows)
+        return earlier
+
+    def _boost(self, machines: Machines, aim: Aim, earlier: Any) -> None:
+        sizes, limits, level = machines.total(Share.cell_sizes).sum(axis=0), aim.limits, self.confidence
+        settings = self._tree_settings(int(machines.total(Share.n_rows)), round(sizes.sum()), aim.seed)
+        negatives, positives = divide(machines.load(self.booster_inputs_, settings, earlier), sizes)
+        if self._sign * (positives - negatives) < -1e-9:
+            raise InputError(
+                f"{argument_name('init_model')} must score {quoted(self.positive_)}, but those with that outcome "
+                f"score lower. Set {argument('positive')} to the label that it learnt as 1."
+            )
+        if level is not None:
+            inner = tuple(tightened(limit, machines.tally(Share.outcomes_tested, limit), level) for limit in limits)
+            aim = replace(aim, limits=inner)
         with one_blas_thread():
-            curve, kept, plain = self._boosting(aimed, settings, earlier).best_round(settings, self.n_estimators)
-        curve = replace(curve, limits=task.limits, sizes=task.sizes(kept.decisions))
-        self.booster_ = ordinary_model(kept.booster, kept.n_trees, kept.offset, earlier, inputs)
-        tests: tuple[HeldOutTest, ...] = ()
-        if task.tested is not None:
-            tests = self._tests(task, [self._decide(task.tested) != self.spares_])
-        self._settle(curve, tests, [0], plain)
+            boosting = Boosting(aim, machines, self._sign, earlier is not None)
+            curve, kept, plain = boosting.best_round(settings, self.n_estimators)
+        self.booster_ = ordinary_model(machines.kept_trees(), kept.offset, earlier, self.booster_inputs_)
+        tests = []
+        if level is not None:
+            machines.take_test(self.booster_)
+            tests = [
+                HeldOutTest.of_tallies([machines.tally(Share.decisions_tested, one)], one, level) for one in limits
+            ]
+        self._settle(replace(curve, limits=limits), tests, [0], plain)
         self.accepted_ = float(1 - curve.accepted[0] if self.spares_ else curve.accepted[0])
 
     def _directions(self) -> list[int]:
         return self.booster_inputs_.directions({self._column(key): sign for key, sign in (self.monotone or {}).items()})
 
-    def _tree_settings(self, task: FitTask) -> dict[str, Any]:
+    def _tree_settings(self, n_rows: int, people: int, seed: int) -> dict[str, Any]:
         """Trees would memorise the pushes on a small group, so leaves and categories need more people than usual."""
-        data, n_columns = task.validation.data, len(self.booster_inputs_.columns)
-        people = round(float(data.weights.sum()))
-        settings = tree_settings(len(data), people, n_columns)
+        n_columns = len(self.booster_inputs_.columns)
+        settings = tree_settings(n_rows, people, n_columns)
         del settings["num_iterations"]
         smoothing = float(np.clip(np.sqrt(people) / 3, min(10, people / 50), 100))
         return settings | {
@@ -203,31 +227,12 @@ class FairBoostingClassifier(SeveralLimitsClassifier):
             "learning_rate": self.learning_rate or float(np.interp(np.log10(people), [3, 5], [0.04, 0.1])),
             "num_leaves": self.num_leaves or settings["num_leaves"],
             "min_sum_hessian_in_leaf": float(np.interp(people, [0, 200, 30_000, 100_000], [0, 2, 2, 50])),
-            "cat_smooth": smoothing * len(data) / people,
+            "cat_smooth": smoothing * n_rows / people,
             "cat_l2": smoothing,
             "feature_fraction": float(np.clip(5 / n_columns, 0.5, 1)),
             "monotone_constraints": self._directions(),
-            "seed": task.seed,
+            "seed": seed,
         }
-
-    def _boosting(self, task: FitTask, settings: Mapping[str, Any], earlier: Any) -> Boosting:
-        data, inputs, sign = task.validation.data, self.booster_inputs_, -1 if self.spares_ else 1
-        matrix, start = inputs.matrix(data.features), None
-        if earlier is not None:
-            start = earlier.predict(matrix[:, : earlier.num_feature()], raw_score=True)
-            if sign * np.cov(start, data.outcome, aweights=data.weights)[0, 1] < -1e-9:
-                raise InputError(
-                    f"{argument_name('init_model')} must score {quoted(self.positive_)}, but those with that outcome "
-                    f"score lower. Set {argument('positive')} to the label that it learnt as 1."
-                )
-        table = import_lightgbm().Dataset(
-            matrix,
-            data.outcome,
-            feature_name=inputs.names,
-            categorical_feature=inputs.categorical,
-            params=dict(settings),
-        )
-        return Boosting(task, table, sign, start)
 
     def _acceptance_rate(self, data: TrainingData) -> float:
         return self.accepted_

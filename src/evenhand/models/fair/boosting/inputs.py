@@ -9,6 +9,7 @@ import numpy as np
 
 from evenhand.core import Floats, InputError, argument, argument_name, find_column, free_name, listing, quoted, warn
 from evenhand.models.base import Feature, Features, Schema
+from evenhand.models.learners import import_lightgbm
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,11 @@ class BoosterInputs:
                 _codes(feature, self.categories[feature.name])[values] if is_coded else values
             )
         return matrix
+
+    def table(self, matrix: Floats, labels: Any, settings: Mapping[str, Any], binned_as: Any = None) -> Any:
+        """LightGBM's Dataset of a `matrix`, with its own bins or those of another."""
+        named = {"feature_name": self.names, "categorical_feature": self.categorical}
+        return import_lightgbm().Dataset(matrix, labels, reference=binned_as, params=dict(settings), **named)
 
 
 def _extended(feature: Feature, known: list[Any]) -> list[Any]:

@@ -9,18 +9,21 @@ from evenhand.models.fair.boosting.inputs import BoosterInputs
 from evenhand.models.learners import import_lightgbm
 
 _OBJECTIVE, _END = "objective=binary sigmoid:1\n", "end of trees"
+# LightGBM reads these back, and would look for a cluster to train further on.
+_ORDINARY = {"objective": "binary", "tree_learner": "serial", "num_machines": "1"}
 
 
-def ordinary_model(booster: Any, n_trees: int, offset: float, earlier: Any, inputs: BoosterInputs) -> Any:
-    """A binary model of the ``earlier`` booster's trees, if any, and then ours. It adds ``offset`` to every score."""
-    header, trees, footer = _parts(booster.model_to_string(num_iteration=n_trees))
+def ordinary_model(text: str, offset: float, earlier: Any, inputs: BoosterInputs) -> Any:
+    """A binary model of the ``earlier`` booster's trees, if any, and then those in the text. It adds ``offset``."""
+    header, trees, footer = _parts(text)
     if earlier is not None:
         trees = _parts(earlier.model_to_string())[1] + trees
     # The sizes of the trees in bytes only let them be read side by side, and LightGBM writes them anew.
     header = re.sub(r"(?m)^(tree_sizes|objective)=.*\n", "", header).replace(
         "feature_names=", f"{_OBJECTIVE}feature_names=", 1
     )
-    footer = re.sub(r"(?m)^\[objective: .*\]$", "[objective: binary]", footer)
+    for name, value in _ORDINARY.items():
+        footer = re.sub(rf"(?m)^\[{name}: .*\]$", f"[{name}: {value}]", footer)
     model = import_lightgbm().Booster(model_str=header + trees + footer)
     last = model.num_trees() - 1
     for leaf in range(int(re.findall(r"(?m)^num_leaves=(\d+)$", trees)[last])):
