@@ -60,7 +60,9 @@ from .models import Similarity as Similarity
 from .models import SMOTEBoostClassifier as SMOTEBoostClassifier
 from .models import ThresholdClassifier as ThresholdClassifier
 from .models import UnawareClassifier as UnawareClassifier
+from .models import export as export
 from .models import load as load
+from .models import reasons as reasons
 from .models import reweighing_weights as reweighing_weights
 from .models import save as save
 from .reproduction import ReproductionResult as ReproductionResult

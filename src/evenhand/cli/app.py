@@ -19,12 +19,15 @@ BAD_INPUT, CRASH, INTERRUPTED = 2, 4, 130
 
 COMMANDS = (
     "demo",
+    "app",
     "audit",
     "audit-amounts",
     "monitor",
     "estimate-groups",
     "fit",
     "predict",
+    "export",
+    "card",
     "compare",
     "prepare",
     "diagnose",
@@ -32,6 +35,8 @@ COMMANDS = (
     "simulate",
     "reproduce",
 )
+#: A command's file has the command's name, but for this one, whose name is taken by the file that you are reading.
+_FILES = {"app": "page"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -103,7 +108,7 @@ def _app(tokens: Sequence[str]) -> App:
     chosen = [name for name in COMMANDS if name in tokens[:1]]
     for name in chosen or COMMANDS:
         function = name.replace("-", "_")
-        command = getattr(import_module(f"evenhand.cli.{function}"), function)
+        command = getattr(import_module(f"evenhand.cli.{_FILES.get(name, function)}"), function)
         app.command(command, name=name)
         app[name].sort_key = COMMANDS.index(name)
     return app

@@ -2,6 +2,9 @@
 
 import inspect
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,9 +38,24 @@ class Note:
     text: str
 
 
+_RECORD: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
+
+
+@contextmanager
+def recorded_warnings() -> Iterator[list[str]]:
+    """The text of each `warn` in the block, once, whatever the filters. Those of an inner record are not repeated."""
+    texts: list[str] = []
+    token = _RECORD.set(texts)
+    try:
+        yield texts
+    finally:
+        _RECORD.reset(token)
+
+
 def warn(text: str | EvenhandWarning) -> None:
     """Issue an `EvenhandWarning` that points at the caller's own code."""
-
+    if (texts := _RECORD.get()) is not None and str(text) not in texts:
+        texts.append(str(text))
     package = str(Path(__file__).parents[1])
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(package):

@@ -16,10 +16,11 @@ from evenhand.models.base.schema import MISSING_CODE, UNSEEN_CODE, Feature, lear
 
 @dataclass(frozen=True)
 class Schema:
-    """The features that a model was fitted on, and the library that held them."""
+    """The features that a model was fitted on, the library that held them, and the ``others`` of X's columns."""
 
     features: tuple[Feature, ...]
     library: Library
+    others: tuple[str, ...] = ()
 
     @classmethod
     def learn(cls, table: DataTable, weights: Floats, keep_spellings: bool = False) -> "Schema":
@@ -63,19 +64,23 @@ class Features:
     def frame(self) -> Any:
         """The features unencoded, in the library, types and spellings that they had in training."""
         library = self.schema.library
-        columns = {feature.name: _as_in_training(feature, column, library) for feature, column in self._pairs()}
-        if library == "polars":
-            return pl.DataFrame(columns)
-        if library == "numpy":
-            is_numeric = all(feature.kind == "number" for feature in self.schema.features)
-            return np.array(list(columns.values()), dtype=np.float64 if is_numeric else object).T
-        return import_module("pandas").DataFrame(columns)
+        columns = {feature.name: as_in_training(feature, column, library) for feature, column in self._pairs()}
+        return frame_of(columns, self.schema.features, library)
 
     def _pairs(self) -> list[tuple[Feature, Column]]:
         return list(zip(self.schema.features, self.source.columns, strict=True))
 
 
-def _as_in_training(feature: Feature, column: Column, library: Library) -> Any:
+def frame_of(columns: dict[str, Any], described: Sequence[Feature], library: Library) -> Any:
+    if library == "polars":
+        return pl.DataFrame(columns)
+    if library == "numpy":
+        is_numeric = all(feature.kind == "number" for feature in described)
+        return np.array(list(columns.values()), dtype=np.float64 if is_numeric else object).T
+    return import_module("pandas").DataFrame(columns)
+
+
+def as_in_training(feature: Feature, column: Column, library: Library) -> Any:
     is_alike = column.library == library and column.storage == feature.storage
     if feature.kind == "number":
         numbers = feature.numbers(column)

@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy, deepcopy
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -22,6 +23,7 @@ from evenhand.core import (
     find_column,
     listing,
     quoted,
+    recorded_warnings,
     warn,
 )
 from evenhand.data import (
@@ -46,6 +48,7 @@ from evenhand.data import (
 )
 from evenhand.models.base.data import People, TrainingData
 from evenhand.models.base.features import Features, Schema, feature_hashes
+from evenhand.models.base.summary import TrainingSummary
 
 AttributeUse = Literal["uses", "infers", "ignores"]
 #: A column's name or position, or several of them.
@@ -70,6 +73,9 @@ class BaseModel(BaseEstimator, ABC):
     n_unknown_group_: int
     schema_: Schema
     groups_: Groups
+    #: What the model learnt from, and what its fit warned of. None in a file of format 1 or 2.
+    training_: TrainingSummary | None
+    caveats_: list[str] | None
 
     #: False for a baseline that can be fitted without knowing anyone's group.
     _needs_groups: ClassVar[bool] = True
@@ -142,8 +148,11 @@ class BaseModel(BaseEstimator, ABC):
     def _fitting(self) -> Iterator[None]:
         self._forget()
         try:
-            self._check_settings()
-            yield
+            with recorded_warnings() as caveats:
+                self._check_settings()
+                self.training_ = None
+                yield
+            self.caveats_ = caveats
         except BaseException:
             # Half a fit must not pass for a model.
             self._forget()
@@ -221,11 +230,11 @@ class BaseModel(BaseEstimator, ABC):
 
     def _read_rows(self, table: DataTable, outcome: Bools, weights: Floats) -> TrainingData:
         features, _ = self._split(self._without_design(table))
-        codebook = self._resolved_codebook()
-        self.schema_ = Schema.learn(features, weights, codebook.keep_spellings)
+        codebook, others = self._resolved_codebook(), tuple(table.without(features.names).names)
+        self.schema_ = replace(Schema.learn(features, weights, codebook.keep_spellings), others=others)
         self.numeric_columns_ = [feature.name for feature in self.schema_.features if feature.storage == "number"]
         self.groups_, groups = Groups.learn(self._group_columns(table), weights, codebook.key)
-        return TrainingData(
+        data = TrainingData(
             features=Features(self.schema_, features),
             groups=groups,
             carried=table.select(self.carried_columns_),
@@ -233,6 +242,8 @@ class BaseModel(BaseEstimator, ABC):
             weights=weights,
             group_names=tuple(self.groups_.names),
         )
+        self.training_ = TrainingSummary.of(data)
+        return data
 
     def _as_drawn(self, data: _Data, table: DataTable) -> _Data:
         """The rows with their `Sampling`. Where each is one draw, copies are merged and the weights have a mean of 1.
@@ -301,6 +312,15 @@ class BaseModel(BaseEstimator, ABC):
     def _forget(self) -> None:
         for name in fitted_attributes(self):
             delattr(self, name)
+
+    def __sklearn_clone__(self) -> Self:
+        try:
+            return super().__sklearn_clone__()
+        except RuntimeError:
+            # CatBoost copies its lists of columns, so scikit-learn refuses to clone it, and whatever holds it.
+            twin = copy(self)
+            twin._forget()
+            return deepcopy(twin)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

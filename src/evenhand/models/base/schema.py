@@ -159,13 +159,13 @@ def learn_feature(column: Column, weights: Floats, keep_spellings: bool = False)
         warn(f"{note.text} If those are different codes, use {option}{'' if option[0] == '-' else ' in a codebook'}.")
     # Rarer spellings come first, so the commonest of each category is the one that stays.
     ranked = sorted(range(len(values)), key=lambda i: (sizes[used[i]], str(values[i])))
-    spelling_of = {grouping.codes[i]: _plain(values[i]) for i in ranked}
+    spelling_of = {grouping.codes[i]: plain_value(values[i]) for i in ranked}
     spellings = tuple(spelling_of[code] for code in range(len(grouping.names)))
     has_missing = bool(sizes[-1] or (grouping.codes < 0).any())
     return Feature(name, "category", storage, has_missing, tuple(grouping.names), spellings, keep_spellings)
 
 
-def _plain(value: object) -> object:
+def plain_value(value: object) -> object:
     """A value that a saved model can hold."""
     value = value.item() if isinstance(value, np.generic) else value
     return value if isinstance(value, str | int | float) else as_text(value)

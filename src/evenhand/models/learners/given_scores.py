@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from evenhand.core import Floats, InputError, argument, argument_name, counted, listing, quoted, spelling_key
 from evenhand.data import find_value, truth_of
 from evenhand.models.base import Features, Schema
+from evenhand.models.learners.own_columns import OwnColumns
 from evenhand.models.learners.wrapped import answered
 
 RESPONSES = ("predict_proba", "decision_function", "predict")
@@ -54,6 +55,7 @@ class PrefitModel:
     columns: tuple[str, ...]
     response: str
     positive: int
+    encoder: OwnColumns | None = None
 
     @classmethod
     def of(cls, estimator: Any, response: str, features: Features, labels: Sequence[object]) -> "PrefitModel":

@@ -23,15 +23,18 @@ RECORDS = {
     "DenseEncoder": ("models.base.encoding.DenseEncoder", "parts names origins"),
     "NumberEncoding": ("models.base.encoding.NumberEncoding", "fill center scale flagged"),
     "Feature": ("models.base.schema.Feature", "name kind storage has_missing levels spellings keep_spellings"),
-    "Schema": ("models.base.features.Schema", "features library"),
+    "Schema": ("models.base.features.Schema", "features library others"),
+    "TrainingSummary": ("models.base.summary.TrainingSummary", "rows sizes positive_rates files outcome notes"),
     "Groups": ("data.Groups", "keys"),
     "Learner": ("models.learners.wrapped.Learner", "estimator encoder"),
+    "OwnColumns": ("models.learners.own_columns.OwnColumns", "names library categories"),
+    "OwnCategories": ("models.learners.own_columns.OwnCategories", "values is_coded is_ordered is_closed blank"),
     "LogisticLearner": ("models.learners.logistic.LogisticLearner", "encoder coefficients"),
     "NaiveBayesLearner": ("models.learners.naive_bayes.NaiveBayesLearner", "edges prior evidence"),
     "TreeLearner": ("models.learners.trees.TreeLearner", "categorical booster"),
     "GroupRule": ("models.postprocessing.rule.GroupRule", "cuts chances hull"),
     "Rule": ("models.postprocessing.rule.Rule", "names groups counts constraint tolerance adverse"),
-    "PrefitModel": ("models.learners.given_scores.PrefitModel", "estimator columns response positive"),
+    "PrefitModel": ("models.learners.given_scores.PrefitModel", "estimator columns response positive encoder"),
     "Metric": ("models.lipschitz.similarity.Metric", "schema names weights scales function"),
     "Similarity": ("models.lipschitz.similarity.Similarity", "weights scales function"),
     "Descendant": ("models.causal.inputs.Descendant", "name family parents unknowns levels center scale parameters"),
@@ -75,7 +78,7 @@ RECORDS = {
 }
 _OF_EVERY_MODEL = (
     "attribute_use_ n_features_in_ input_columns_ sensitive_columns_ carried_columns_ required_columns_ "
-    "numeric_columns_ n_unknown_group_ schema_ groups_ classes_ positive_ feature_names_in_ held_out_"
+    "numeric_columns_ n_unknown_group_ schema_ groups_ classes_ positive_ feature_names_in_ held_out_ training_ caveats_"
 )
 STORED = RECORDS | {row.name: (f"models.{row.name}", f"{_OF_EVERY_MODEL} {row.stored}") for row in MODELS}
 

@@ -14,7 +14,7 @@ from evenhand.models.fair.penalty import GapPenalty
 from evenhand.models.fitting import AttributeLimit, HeldOutTest, Limit
 
 #: Raise this when an older Evenhand would misread the file, and add a step from the format before.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def _cleaning_as_codebook(state: dict[str, Any]) -> dict[str, Any]:
@@ -53,7 +53,15 @@ def _several_limits(state: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-_STEPS: dict[int, list[Callable[[dict[str, Any]], dict[str, Any]]]] = {1: [_cleaning_as_codebook, _several_limits]}
+def _no_record_of_training(state: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 kept neither a summary of the training rows nor the fit's warnings."""
+    return state | {"training_": None, "caveats_": None} if "schema_" in state else state
+
+
+_STEPS: dict[int, list[Callable[[dict[str, Any]], dict[str, Any]]]] = {
+    1: [_cleaning_as_codebook, _several_limits],
+    2: [_no_record_of_training],
+}
 
 
 def upgraded(state: dict[str, Any], version: int) -> dict[str, Any]:

@@ -1,0 +1,100 @@
+"""The features as a user's estimator would have got them without Evenhand: names, order, categories and scale."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from evenhand.core import as_text
+from evenhand.data import Column, Library
+from evenhand.models.base.features import Features, as_in_training, frame_of
+from evenhand.models.base.schema import MISSING_CODE, UNSEEN_CODE, Feature, plain_value
+
+
+@dataclass(frozen=True)
+class OwnCategories:
+    """One column of categories. Whatever the batch, a value has the spelling and the code that it had in training.
+
+    ``values`` are passed on as they are. With ``is_coded`` they are the categories of a categorical type, in order, and
+    with ``is_closed`` any other value is missing. ``blank`` stands for a missing value, if that needs one.
+    """
+
+    values: tuple[Any, ...]
+    is_coded: bool
+    is_ordered: bool = False
+    is_closed: bool = False
+    blank: str | None = None
+
+    @classmethod
+    def learn(cls, feature: Feature, column: Column, verbatim: bool, is_coded: bool) -> Self:
+        """With ``verbatim``, spellings that Evenhand takes for one category, or for no value, stay apart."""
+        values = [plain_value(value) for value in column.distinct.values if value is not None]
+        if not verbatim:
+            known = set(feature.spellings)
+            values = [value for value in values if value in known or feature.code(value) == UNSEEN_CODE]
+        if column.storage != "category":
+            values = sorted(values, key=str)
+        is_ordered = column.library == "pandas" and getattr(column.native(np.arange(0)).dtype, "ordered", False)
+        return cls(tuple(values), is_coded or column.storage == "category", bool(is_ordered))
+
+    def series(self, feature: Feature, column: Column, library: Library) -> Any:
+        if self.is_closed:
+            # This warns of the values that training did not hold.
+            feature.read(column)
+        known = set(self.values)
+        values = [self._respelled(feature, plain_value(value), known) for value in column.distinct.values]
+        values, codes = [self.blank if value is None else value for value in [*values, None]], column.distinct.codes
+        if not self.is_coded or library == "numpy":
+            cells = np.array([np.nan if v is None and library != "polars" else v for v in values], dtype=object)[codes]
+            if library == "polars":
+                return pl.Series(cells.tolist(), dtype=pl.String, strict=False)
+            return cells if library == "numpy" else import_module("pandas").Series(cells.tolist())
+        categories = list(dict.fromkeys([*self.values, *(value for value in values if value is not None)]))
+        place = {value: i for i, value in enumerate(categories)}
+        codes = np.array([place.get(value, MISSING_CODE) for value in values])[codes]
+        if library == "polars":
+            texts = [value if isinstance(value, str) else as_text(value) for value in categories]
+            return pl.Series([*texts, None], dtype=pl.Enum(pl.Series(texts, dtype=pl.String))).gather(codes)
+        pandas = import_module("pandas")
+        return pandas.Series(pandas.Categorical.from_codes(codes, categories, self.is_ordered))
+
+    def _respelled(self, feature: Feature, value: object, known: set[Any]) -> object:
+        if value in known:
+            return value
+        code = feature.code(value)
+        if code == UNSEEN_CODE:
+            return None if self.is_closed else value
+        return None if code == MISSING_CODE else feature.spellings[code]
+
+
+@dataclass(frozen=True)
+class OwnColumns:
+    """The columns ``names``, in a frame of this ``library``. Numbers are as they came."""
+
+    names: tuple[str, ...]
+    library: Library
+    categories: dict[str, OwnCategories]
+
+    @classmethod
+    def learn(cls, features: Features, names: Sequence[str], library: Library, verbatim: bool, coded: bool) -> Self:
+        """With ``coded``, text gets a categorical type too."""
+        some = features.select(names)
+        categories = {
+            feature.name: OwnCategories.learn(feature, column, verbatim, coded or feature.storage == "category")
+            for feature, column in zip(some.schema.features, some.source.columns, strict=True)
+            if feature.kind == "category"
+        }
+        return cls(tuple(names), library, categories)
+
+    def transform(self, features: Features) -> Any:
+        some = features.select(self.names)
+        columns = {
+            feature.name: self.categories[feature.name].series(feature, column, self.library)
+            if feature.name in self.categories
+            else as_in_training(feature, column, self.library)
+            for feature, column in zip(some.schema.features, some.source.columns, strict=True)
+        }
+        return frame_of(columns, some.schema.features, self.library)
