@@ -28,7 +28,7 @@ from evenhand.cli.options import (
     in_order,
     split_pair,
 )
-from evenhand.core import InputError, progress_display
+from evenhand.core import InputError
 
 EXIT_CODES = {None: 0, "pass": 0, "fail": 1, "inconclusive": 3}
 
@@ -112,7 +112,7 @@ def audit(
     if analyses.probabilities:
         pairs = [split_pair(text, "--probabilities", "Black=p_black") for text in analyses.probabilities]
         options["probabilities"] = {group: [column for own, column in pairs if own == group] for group, _ in pairs}
-    with progress_display("Reading") as advance:
+    with output.progress("Reading") as advance:
         result = auditing.audit(files, **options, **wording.arguments(), progress=advance)
     output.deliver(result)
     return EXIT_CODES[result.verdict]

@@ -23,7 +23,6 @@ from evenhand.cli.options import (
     numbers_by_name,
     texts_by_name,
 )
-from evenhand.core import progress_display
 
 
 @Parameter(name="*", group=COLUMNS)
@@ -100,7 +99,7 @@ def audit_amounts(
     options = arguments_of(amounts, pay, sampling, judging) | reading.arguments()
     options["limits"] = numbers_by_name(options.pop("limit") or (), "--limit", "mean_gap=0.05")
     options["about"] = texts_by_name(judging.about, "--about", 'title="Pay in 2025"')
-    with progress_display("Reading") as advance:
+    with output.progress("Reading") as advance:
         result = auditing.audit_amounts(files, **options, progress=advance)
     output.deliver(result)
     return EXIT_CODES[result.verdict]

@@ -16,7 +16,8 @@ from evenhand.cli.options import column_and_gap
 from evenhand.core import FLAGS, InputError, column_key, quoted, suggestion
 
 _PYTHON_NAMES = {"file": "files", "data": "files"} | {name.replace("_", "-"): flag for name, flag in FLAGS.items()}
-_PATHS = ("files", "json", "report", "model", "out")
+#: The options that name files.
+PATHS = ("files", "json", "report", "model", "out")
 
 
 def config_source(tokens: Sequence[str], commands: Collection[str]) -> Any:
@@ -31,13 +32,13 @@ def config_source(tokens: Sequence[str], commands: Collection[str]) -> Any:
 def _fill(path: Path, commands: Collection[str], app: App, chain: Sequence[str], arguments: ArgumentCollection) -> None:
     by_name = {name.removeprefix("--").lower(): argument for argument in arguments for name in argument.names}
     by_name.pop("config", None)
-    for key, value in _options(path, chain[0], commands).items():
+    for key, value in options_for(chain[0], read_table(path), commands, path).items():
         if key not in by_name:
             raise InputError(
                 f"{quoted(path)} sets {quoted(key)}, which is no option of `evenhand {chain[0]}`."
                 f"{suggestion(key, by_name)} Options of one command go under its name, as in [monitor]."
             )
-        argument, texts = by_name[key], list(_texts(value))
+        argument, texts = by_name[key], list(as_typed(value))
         if key in ("limit", "about"):
             # One limit on the command line must not switch the file's other limits off.
             given = {_subject(key, token.value) for token in argument.tokens}
@@ -45,7 +46,7 @@ def _fill(path: Path, commands: Collection[str], app: App, chain: Sequence[str],
         elif argument.tokens:
             continue
         for text in texts:
-            placed = str(path.parent / Path(text).expanduser()) if key in _PATHS and text != "-" else text
+            placed = str(path.parent / Path(text).expanduser()) if key in PATHS and text != "-" else text
             flipped = {"true": "false", "false": "true"}.get(placed, placed) if key.startswith("no-") else placed
             argument.append(Token(keyword=key, value=flipped, source=str(path)))
     named = (Path(token.value) for key in ("json", "report") if key in by_name for token in by_name[key].tokens)
@@ -53,14 +54,19 @@ def _fill(path: Path, commands: Collection[str], app: App, chain: Sequence[str],
         raise InputError(f"{quoted(path)} is an input and would be overwritten. Choose another name.")
 
 
-def _options(path: Path, command: str, commands: Collection[str]) -> dict[str, Any]:
+def read_table(path: Path) -> Any:
+    """All that the file holds for Evenhand."""
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"Cannot read {quoted(path)}: {error.strerror}.") from None
     except ValueError as error:
         raise InputError(f"{quoted(path)} is not valid TOML in UTF-8: {error}.") from None
-    table = table["tool"].get("evenhand", {}) if isinstance(table.get("tool"), dict) else table
+    return table["tool"].get("evenhand", {}) if isinstance(table.get("tool"), dict) else table
+
+
+def options_for(command: str, table: Any, commands: Collection[str], path: Path) -> dict[str, Any]:
+    """The options in the table from ``path`` that apply to one command, by their flags."""
     if not isinstance(table, dict) or not isinstance(own := table.get(command, {}), dict):
         raise InputError(f"In {quoted(path)}, the options must be a table, such as [{command}].")
     options: dict[str, Any] = {}
@@ -74,12 +80,12 @@ def _options(path: Path, command: str, commands: Collection[str]) -> dict[str, A
     return options
 
 
-def _texts(value: Any) -> Iterator[str]:
+def as_typed(value: Any) -> Iterator[str]:
     """A value as it would be typed after its flag, once for each time that the flag would be repeated."""
     if isinstance(value, dict):
-        yield from (f"{key}={text}" for key, item in value.items() for text in _texts(item))
+        yield from (f"{key}={text}" for key, item in value.items() for text in as_typed(item))
     elif isinstance(value, list):
-        yield from (text for item in value for text in _texts(item))
+        yield from (text for item in value for text in as_typed(item))
     else:
         yield str(value).lower() if isinstance(value, bool) else str(value)
 

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Group, Parameter, validators
 
 from evenhand.cli.console import emit, note, say, show
-from evenhand.core import InputError, check_destinations, progress_display, quoted
+from evenhand.core import InputError, Progress, check_destinations, progress_display, quoted
 
 if TYPE_CHECKING:
     from evenhand.data import Codebook, OutcomeKind, ReadOptions, TrainingSet
@@ -238,6 +239,9 @@ class OutputOptions:
             check_report_format(path)
         json_file = [] if self.json in (None, "-") else [str(self.json)]
         check_destinations([*self.report, *json_file, *others], locate(inputs)[0] if inputs else ())
+
+    def progress(self, doing: str) -> AbstractContextManager[Progress]:
+        return progress_display(doing)
 
     def deliver(self, result: "Reportable") -> None:
         """Write the files, then print."""

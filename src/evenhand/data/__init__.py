@@ -11,7 +11,7 @@ from evenhand.data.arrays import (
     read_weights,
     table_of,
 )
-from evenhand.data.codebook import Bins, Codebook, Filter, WeightKind, require_sensitive
+from evenhand.data.codebook import Bins, Codebook, Filter, WeightKind, band_names, require_sensitive
 from evenhand.data.column import Codes, Column, Library, Numbers, Storage, code_type, is_pandas
 from evenhand.data.controls import Control, ControlledRows, ControlReader
 from evenhand.data.dataset import Dataset, read_dataset, read_sampling
@@ -27,6 +27,7 @@ from evenhand.data.files.excel_writing import add_sheet, check_extent, open_work
 from evenhand.data.files.file_table import FileTable
 from evenhand.data.files.locating import locate, paths_in
 from evenhand.data.files.options import ReadOptions
+from evenhand.data.files.preview import ColumnValues, Preview, preview
 from evenhand.data.files.whole import batches, read_whole
 from evenhand.data.files.writing import check_table_format, holds_types, stacked, write_table
 from evenhand.data.groups import FEW_VALUES, UNKNOWN, Grouping, group_label, group_values, looks_like_identifier

@@ -27,7 +27,7 @@ def read_delimited(path: Path, named: Sequence[str], options: ReadOptions) -> Sh
     if found[" "][0].found > found[separator][0].found == 0:
         separator = " "
     header, start, end = found[separator]
-    check_header(header, path)
+    check_header(header, path, named)
     if options.column_names and not header.found:
         raise InputError(f"No row of {quoted(path.name)} has {len(header.cells)} cells, one for each name given.")
     is_spaced = separator == " " or f"{separator} " in "".join(lines[start : max(end, 1)])

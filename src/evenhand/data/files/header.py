@@ -35,6 +35,8 @@ def best_header(rows: Sequence[Row], named: Sequence[str], given: Sequence[str] 
     """
     if given:
         return Header(0, list(given), sum(len(row) == len(given) for row in rows))
+    if not named:
+        return _below_titles([[as_text(cell) or "" for cell in row] for row in rows])
     wanted = [column_key(name) for name in named]
     headers = []
     for index, row in enumerate(rows):
@@ -45,19 +47,32 @@ def best_header(rows: Sequence[Row], named: Sequence[str], given: Sequence[str] 
             return header
         headers.append(header)
     best = max(headers, key=lambda header: header.rank, default=Header(0, [], 0))
-    below = {pair for header in headers[best.body :] for pair in enumerate(header.cells)}
-    recurring = sum(pair in below for pair in enumerate(best.cells) if pair[1])
-    return Header(best.body, best.cells, best.found, not best.found and 2 * recurring >= max(len(best.cells), 1))
+    below = [header.cells for header in headers[best.body :]]
+    return Header(best.body, best.cells, best.found, not best.found and _recurs(best.cells, below))
 
 
-def check_header(header: Header, path: Path) -> None:
+def _below_titles(rows: Sequence[list[str]]) -> Header:
+    """With no column named, the first row that fills over half the table's width."""
+    filled = [sum(map(bool, row)) for row in rows]
+    for body, (cells, count) in enumerate(zip(rows, filled, strict=True), 1):
+        if 2 * count > max(filled):
+            return Header(body, cells, 0, count > 1 and _recurs(cells, [row for row in rows[body:] if row != cells]))
+    return Header(0, [], 0)
+
+
+def _recurs(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    seen = {pair for row in below for pair in enumerate(row)}
+    return 2 * sum(pair in seen for pair in enumerate(cells) if pair[1]) >= max(len(cells), 1)
+
+
+def check_header(header: Header, path: Path, named: Sequence[str]) -> None:
     """Ask for the names of the columns, if the file has none."""
     if header.is_person:
         names = [f"name{position}" for position in range(1, len(header.cells) + 1)]
+        lack = "none of its rows holds the columns that you named, and " if named else ""
         raise Question(
             "no_header",
-            f"{quoted(path.name)} seems to have no header: none of its rows holds the columns that you named, and "
-            f"it starts with {listing(header.cells)}.",
+            f"{quoted(path.name)} seems to have no header: {lack}it starts with {listing(header.cells)}.",
             [Choice("so, name each column in order", {"column_names": names})],
         )
 

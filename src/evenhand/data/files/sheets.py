@@ -59,6 +59,8 @@ class Sheet:
     notes: list[Note] = field(default_factory=list)
     #: Semicolons separate fields where the comma is the decimal mark, so "1.234" may well be thousands.
     semicolons: bool = False
+    #: The names of a workbook's sheets.
+    all_sheets: Sequence[str] = ()
 
 
 def by_position(cells: pl.DataFrame) -> pl.LazyFrame:

@@ -40,17 +40,18 @@ def read_workbook(path: Path, request: ReadRequest) -> Sheet:
     """The named sheet or, without a name, the one sheet that holds the named columns."""
     given = request.options.column_names
     with readable_as("a workbook", path, _ADVICE):
-        headers, sheet = _load(path, request)
+        headers, sheet, all_sheets = _load(path, request)
         wanted = 1 if given else len(request.named)
         if len(matching := [name for name, each in headers.items() if each.cells and each.found >= wanted]) > 1:
+            held = "these columns" if request.named else "something"
             raise Question(
                 "sheet",
-                f"The sheets {listing(matching)} of {quoted(path.name)} all hold these columns.",
+                f"The sheets {listing(matching)} of {quoted(path.name)} all hold {held}.",
                 [Choice(f"you mean {quoted(name)}", {"sheet": name}) for name in matching],
             )
         # Rows and columns are counted from A1 until the end. A blank is "".
         grid: list[list[Any]] = sheet.cells.to_python(skip_empty_area=False)
-    check_header(header := sheet.header, path)
+    check_header(header := sheet.header, path, request.named)
     if given and not header.found:
         raise InputError(f"{quoted(path.name)} does not have {len(given)} columns, one for each name given.")
     notes = rows_above_header(max(header.body - 1, 0), path)
@@ -75,11 +76,14 @@ def read_workbook(path: Path, request: ReadRequest) -> Sheet:
     )
     original = partial(_original, columns) if request.purpose == "rewrite" else None
     reasons = {row - header.body: reason for row, reason in no_people.items() if not request.codebook.keep_rows}
-    return Sheet(header.cells, lambda: [RowBlock(cells.lazy(), 1, original, reasons)], notes)
+    return Sheet(header.cells, lambda: [RowBlock(cells.lazy(), 1, original, reasons)], notes, all_sheets=all_sheets)
 
 
-def _load(path: Path, request: ReadRequest) -> tuple[dict[str, Header], _Candidate]:
-    """Each sheet's header, and the likeliest sheet. An .xls is no zip file, and its format bounds its extent."""
+def _load(path: Path, request: ReadRequest) -> tuple[dict[str, Header], _Candidate, list[str]]:
+    """The header of each sheet that may be meant, the likeliest sheet, and the names of all the sheets.
+
+    An .xls is no zip file, and its format bounds its extent.
+    """
     headers, best = {}, None
     with ExitStack() as stack:
         archive = stack.enter_context(ZipFile(path)) if is_zipfile(path) else None
@@ -109,7 +113,7 @@ def _load(path: Path, request: ReadRequest) -> tuple[dict[str, Header], _Candida
                 best = _Candidate(cells, seen, header, left)
     if best is None:
         raise InputError(f"{quoted(path.name)} is empty.")
-    return headers, best
+    return headers, best, names
 
 
 def _find_sheet(sheet: str, names: Sequence[str], path: Path) -> str:

@@ -1,0 +1,117 @@
+"""The choices made so far, and each way in which they change.
+
+A draft never changes. Each step makes a new one with an address of its own, so tabs cannot mix, and Back is an undo.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from evenhand.app.commands import Flag, Invocation, Option, in_column
+from evenhand.app.form import PageForm
+from evenhand.app.workers import Work
+from evenhand.core import column_key, spelling_key
+from evenhand.data import Preview
+
+# The flags whose text may begin with a column's name.
+_TIED = ("missing", "merge", "bins", "reference", "where", "exclude")
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """An audit that was started. Its options file and its reports are in ``folder``, and its value is its warnings."""
+
+    invocation: Invocation
+    folder: Path
+    work: Work[list[str]]
+
+
+@dataclass(frozen=True)
+class Draft:
+    path: Path
+    #: See `PageForm`.
+    values: tuple[Option, ...]
+    pinned: frozenset[Option]
+    reading: Work[Preview]
+    attempt: Attempt | None = None
+    is_example: bool = False
+    #: Whether an audit has been asked for, after which a field that it needs may not be empty.
+    is_checked: bool = False
+    #: What became of a file that was just given.
+    notice: str = ""
+    refusal: str = ""
+
+
+def as_posted(draft: Draft, form: PageForm, posted: Sequence[tuple[str, str]]) -> Draft:
+    """The draft after its form came back. Choices that the form did not show stay as they were."""
+    given = Counter(_option(name, text) for name, text in posted if text.strip())
+    # One option may have a box in two tables, and unticking either ends it.
+    values = [option for option, times in given.items() if times >= form.shown[option]]
+    values += [option for option in draft.values if option not in form.shown and option not in given]
+    draft = replace(draft, values=tuple(values), pinned=(draft.pinned - form.settled) & set(values))
+    for field in form.fields:
+        for old, new in zip(field.chosen, (text for name, text in posted if name == field.name), strict=False):
+            if old in field.lacking and new in form.columns:
+                draft = _with_column_renamed(draft, old, new)
+    return draft
+
+
+def with_options(draft: Draft, options: Sequence[Option], flags: Mapping[str, Flag]) -> Draft:
+    """The draft with these options pinned. Each replaces the old value of a flag that has only one."""
+    replaced = {name for name, _ in options if name == "column-names" or not (name in flags and flags[name].repeats)}
+    filters = [("_filter", text.partition("=")[0].strip()) for name, text in options if name in ("where", "exclude")]
+    values = [*(option for option in draft.values if option[0] not in replaced), *options, *filters]
+    return replace(draft, values=tuple(dict.fromkeys(values)), pinned=draft.pinned | {*options, *filters})
+
+
+def with_groups_made(draft: Draft) -> Draft:
+    """The values that are ticked as one group, merged under the name that was typed, or the commonest one's."""
+    values = list(draft.values)
+    for column in dict.fromkeys(text.partition("=")[0] for name, text in values if name == "_join"):
+        members, typed = (_tied_to(column, flag, values) for flag in ("_join", "_group"))
+        if len(members) > 1 or typed:
+            group = next(iter((typed or members).values())).replace("=", "\N{FULLWIDTH EQUALS SIGN}")
+            keys = set(map(spelling_key, members.values()))
+            sources = [value for value in members.values() if spelling_key(value) != spelling_key(group)]
+            # What was merged into one of these values goes with it.
+            earlier = {
+                option: text.rpartition("=")[0]
+                for option, text in _tied_to(column, "merge", values).items()
+                if spelling_key(text.rpartition("=")[2]) in keys
+            }
+            values = [option for option in values if option not in members | typed | earlier]
+            values += [("merge", f"{column}={value}={group}") for value in [*earlier.values(), *sources]]
+    return replace(draft, values=tuple(values))
+
+
+def with_moved(draft: Draft, name: str, position: int, step: int) -> Draft:
+    """The draft with one value of an ordered flag moved up or down."""
+    values = list(draft.values)
+    places = [at for at, option in enumerate(values) if option[0] == name]
+    if 0 <= position < len(places) and 0 <= position + step < len(places):
+        here, there = places[position], places[position + step]
+        values[here], values[there] = values[there], values[here]
+    return replace(draft, values=tuple(values))
+
+
+def _option(name: str, text: str) -> Option:
+    flag, equals, subject = name.partition("=")
+    return flag, f"{subject}={text.strip()}" if equals else text
+
+
+def _tied_to(column: str, flag: str, values: Iterable[Option]) -> dict[Option, str]:
+    """The flag's options that begin with the column's name, each with the rest of its text."""
+    parts = ((text, *text.partition("=")) for name, text in values if name == flag)
+    return {(flag, text): rest for text, own, equals, rest in parts if equals and column_key(own) == column_key(column)}
+
+
+def _with_column_renamed(draft: Draft, old: str, new: str) -> Draft:
+    """What last year's options say about a column goes with it to this year's name."""
+    renamed = {
+        option: (flag, in_column(new, rest))
+        for flag in _TIED
+        for option, rest in _tied_to(old, flag, draft.values).items()
+    }
+    values, pinned = ([renamed.get(option, option) for option in each] for each in (draft.values, draft.pinned))
+    return replace(draft, values=tuple(values), pinned=frozenset(pinned))

@@ -1,0 +1,95 @@
+"""A column's values with their counts, and a box for each thing that a value can mean."""
+
+from collections.abc import Mapping, Sequence
+
+from evenhand.app.commands import Option, in_column
+from evenhand.app.fields import LABELS, Field, Tick, ValueRow
+from evenhand.app.form import PageForm, name_in
+from evenhand.core import counted, listing, quoted, scoped_values, spelling_key
+from evenhand.data import Codebook, ColumnValues, plain_number
+
+# Up to the first number, every value is listed. Past it, the second number are, and a search finds the others.
+_ALL_SHOWN, _SOME_SHOWN = 25, 8
+_FILTERS = ("where", "exclude")
+
+
+def value_table(form: PageForm, column: ColumnValues, flags: Sequence[str], labels: Mapping[str, str] = LABELS) -> None:
+    """With a box under each of ``positive``, ``missing``, ``merge``, ``where`` or ``exclude``."""
+    field = form.add("values", f"_values:{column.name}:{flags}", f"Values of {column.name}")
+    field.headings, field.mentions = [labels[flag] for flag in flags], [f"--{flag}" for flag in flags]
+    key = Codebook(keep_spellings=("keep-spellings", "true") in form.values).key
+    counts: dict[str, int | None] = {**column.counts, **({"": column.blanks} if column.blanks else {})}
+    value_of = {key(value): value for value in counts}
+    ticked: dict[tuple[str, str], Option] = {}
+    for flag in [*flags, *["_join"] * ("merge" in flags)]:
+        for text in form.texts(flag):
+            value, is_tied = _value_in(column, flag, text, is_group="merge" in flags)
+            if value is None or not (is_tied or key(value) in value_of):
+                continue
+            if key(value) not in value_of:
+                value_of[key(value)], counts[value] = value, None if column.has_more else 0
+            if ticked.setdefault((flag, value := value_of[key(value)]), (flag, text)) == (flag, text):
+                form.use((flag, text), fits=counts[value] != 0)
+    field.is_open = bool(ticked)
+    if lacking := [value for value, rows in counts.items() if rows == 0]:
+        field.caution = f"Your options name {listing(lacking)}, which this column does not hold."
+
+    with form.inside(field):
+        listed = _listed(form, field, column, counts, {value for _, value in ticked})
+        for value in listed:
+            row = [_tick(column, flag, labels[flag], value, ticked) for flag in flags]
+            merged = ticked.get(("merge", value))
+            aside = f"counts as {merged[1].rpartition('=')[2]}" if merged else ""
+            field.rows.append(ValueRow(value, counts.get(value), row, aside))
+        if joining := [value for flag, value in ticked if flag == "_join"]:
+            name = form.text(name_in("_group", column), "Name of the group", f"Blank for {quoted(joining[0])}.")
+            if form.is_checked and len(joining) == 1 and not name.chosen:
+                name.mistake = f"Tick a value to go with {quoted(joining[0])}, or give it a new name, or untick it."
+
+
+def _value_in(column: ColumnValues, flag: str, text: str, is_group: bool) -> tuple[str | None, bool]:
+    """The value that an option names in this column, if any, and whether the option is for this column alone."""
+    if flag == "positive":
+        return text, False
+    [(scope, value)] = scoped_values(text.rpartition("=")[0] if flag == "merge" else text, [column.name], flag)
+    if scope is not None:
+        return value, True
+    if flag == "missing":
+        applies = Codebook(column.name if is_group else None, missing=value).missing_in(column.name)
+        return (value if applies else None), False
+    return (value if flag == "merge" else None), False
+
+
+def _listed(
+    form: PageForm, field: Field, column: ColumnValues, counts: Mapping[str, int | None], ticked: set[str]
+) -> list[str]:
+    values = list(counts)
+    if column.holds_numbers:
+        values.sort(key=lambda value: plain_number(value) is not None)
+        field.is_open |= any(value and not any(map(str.isdigit, value)) for value in values)
+    if len(values) <= _ALL_SHOWN and not column.has_more:
+        return values
+    sought = "".join(form.text(f"_find={field.id}", "Find a value").chosen)
+    found = [value for value in values if spelling_key(sought) in spelling_key(value)]
+    listed = {*found[: _ALL_SHOWN if sought else _SOME_SHOWN], *ticked}
+    if column.has_more:
+        field.hint = "This column has too many values to count them all. Type one in full to tick it."
+    else:
+        matching = f"Found {len(found):,}" if sought else f"The commonest {_SOME_SHOWN}"
+        field.hint = f"{matching} of {counted(len(values), 'value')}."
+    typed = [sought] if column.has_more and sought and spelling_key(sought) not in map(spelling_key, values) else []
+    return [value for value in values if value in listed] + typed
+
+
+def _tick(
+    column: ColumnValues, flag: str, label: str, value: str, ticked: Mapping[tuple[str, str], Option]
+) -> Tick | None:
+    label = f"{label}: {value or 'blank'}"
+    if option := ticked.get((flag, value)):
+        return Tick(*option, label, True)
+    if not value and flag not in _FILTERS:
+        return None
+    if flag == "merge":
+        # The values that are to be one group are ticked first, and merged once they have a name.
+        return Tick("_join", in_column(column.name, value), label, ("_join", value) in ticked)
+    return Tick(flag, value if flag == "positive" else in_column(column.name, value), label, False)
