@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.analysis.asking import Respondent
 from evenhand.analysis.drivers.result import AttributeDrivers, Driver, GroupDrivers
-from evenhand.analysis.drivers.shapley import Paths, contrast, credits, people_of
+from evenhand.analysis.drivers.shapley import contrast
 from evenhand.core import (
     Floats,
     InputError,
@@ -26,8 +26,9 @@ from evenhand.data import (
     tidy_count,
 )
 from evenhand.metrics import RATES, Bounds, DesignRates, confusion_sums, critical_value
+from evenhand.models import MAX_SHAPLEY_COLUMNS, Paths, shapley_credits, systematic_sample
 
-MAX_GROUPS, MAX_COLUMNS = 30, 300
+MAX_GROUPS = 30
 # By default the model is asked about this many rows in all, as far as these numbers of draws allow.
 _ROWS_ASKED, _LEAST_DRAWS, _MOST_DRAWS = 2_000_000, 1000, 100_000
 
@@ -57,14 +58,15 @@ class Explainer:
         seed: int,
     ) -> "Explainer":
         n_columns, random = len(table.columns), np.random.default_rng(seed)
-        if not 0 < n_columns <= MAX_COLUMNS:
+        if not 0 < n_columns <= MAX_SHAPLEY_COLUMNS:
             raise InputError(
-                f"The model must read from 1 to {MAX_COLUMNS} columns of the data, and reads {n_columns:,}."
+                f"The model must read from 1 to {MAX_SHAPLEY_COLUMNS} columns of the data, and reads {n_columns:,}."
             )
         n_draws = n_draws or int(np.clip(_ROWS_ASKED / (n_columns * n_groups), _LEAST_DRAWS, _MOST_DRAWS))
         first = respondent.ask(table)
         answers = first.scores if first.decisions is None else first.decisions.astype(np.float64)
-        paths = Paths.drawn(weights, n_columns, n_draws // 2, random)
+        background = random.choice(len(weights), n_draws // 2 * 2, p=weights / weights.sum())
+        paths = Paths.from_people(background, n_columns, random)
         return cls(respondent, table, weights, sampling, answers, first.decisions is not None, paths, seed)
 
     @property
@@ -112,8 +114,9 @@ class Explainer:
     def _credits(self, members: Ints) -> Floats:
         # Each group has its own stream, whatever the order of the groups.
         random = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(int(members[0]),)))
-        people = people_of(members, self.weights, self.answers, len(self.paths.background) // 2, random)
-        return credits(self._decide, self.table, self._features, self.answers, people, self.paths)
+        people = systematic_sample(members, self.weights, self.answers, len(self.paths.background) // 2, random)
+        columns = [[name] for name in self._features]
+        return shapley_credits(self._decide, self.table, columns, self.answers, people.repeat(2), self.paths)
 
     def _differences(self, codes: Ints, means: Floats, reference: int, tail: float) -> tuple[Bounds, Floats]:
         """Each group's from the reference, and the independent people that each group is worth."""

@@ -1,14 +1,15 @@
 """Writing a file's rows again with a model's decisions, predictions or repairs, a part at a time."""
 
 from collections.abc import Iterator, Sequence
-from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from evenhand.analysis.training.reading import ModelReader, Scorer
+from evenhand.analysis.training.reason_columns import ReasonColumns, read_background
 from evenhand.analysis.training.repairing import repaired_columns
 from evenhand.analysis.training.rewriting import numbers_or_text
 from evenhand.analysis.training.summed_warnings import SummedWarnings
@@ -24,23 +25,8 @@ from evenhand.core import (
     free_name,
     quoted,
 )
-from evenhand.data import (
-    Codebook,
-    DataTable,
-    DecimalMark,
-    FileTable,
-    ReadOptions,
-    Rows,
-    batches,
-    check_same_images,
-    decoded,
-    holds_types,
-    table_of,
-    write_table,
-)
-from evenhand.models import BaseClassifier, BaseRegressor, BaseRepair, Coverage, can_abstain
-
-Scorer = BaseClassifier | BaseRegressor | BaseRepair
+from evenhand.data import Codebook, DataTable, ReadOptions, Rows, holds_types, write_table
+from evenhand.models import BaseClassifier, BaseRegressor, BaseRepair, Coverage, Reasoner, can_abstain, harms
 
 
 @dataclass
@@ -80,61 +66,55 @@ def score_file(
     codebook: Codebook | None = None,
     options: ReadOptions | None = None,
     progress: Progress | None = None,
+    reasons: int | None = None,
+    background: Sequence[PathLike] = (),
+    adverse: bool | None = None,
+    n_draws: int = 200,
 ) -> Scored:
     """Add ``decision``, in the model's labels, and ``score``, its probability of the positive one.
 
-    A regressor adds ``prediction`` instead, and a repair replaces the values of its columns.
+    A regressor adds ``prediction`` instead, and a repair replaces the values of its columns. With ``reasons``, each
+    person's follow, as ``reason_1``, ``reason_1_value``, ``reason_1_contribution`` and so on. The ``background``
+    is files here, and `evenhand.reasons` describes the rest.
 
     Every row that is read is written, in order. One that is no person, such as a total, gets no decision. The
     ``codebook`` adds to the model's own, whose decimal marks serve where the files do not show theirs.
     """
-    if not isinstance(model, Scorer):
-        raise InputError(f"A {type(model).__name__} makes no decisions. Use it in Python, with evenhand.load.")
-    given, own = codebook or Codebook(), model.codebook or Codebook()
-    # The file's text is decoded here, so the model need not do it again.
-    model = copy(model)
-    model.codebook = replace(own.extended(given), categorical=own.categorical)
-    resolved, model.codebook = model._resolved_codebook(), None
-    table = FileTable(files, given, options, "rewrite", model.required_columns_, progress)
+    given = codebook or Codebook()
+    reader = ModelReader(model, files, given, options, progress)
+    table, has_types = reader.table, holds_types(out)
     check_destinations([out], table.paths)
-    has_types = holds_types(out)
-    numeric = [name for name in model.required_columns_ if name in (*model.numeric_columns_, *resolved.bins)]
     scored, summed = Scored(), SummedWarnings()
+    explained = None
+    if reasons is not None:
+        others, scored.notes = read_background(model, background, given, options, out)
+        explained = ReasonColumns(Reasoner.of(reader.model, others, harms(model, adverse), n_draws), reasons)
+    model = reader.model
     renamed: dict[str, str] = {}
 
     def frames() -> Iterator[pl.DataFrame]:
-        for chunk, part in batches(table):
-            check_same_images(part.columns, model.input_columns_)
-            people = np.arange(part.height) if chunk.is_person is None else np.flatnonzero(chunk.is_person)
-            columns = {name: part[chunk.names[name]].gather(people) for name in model.required_columns_}
-            marks: dict[str, DecimalMark] = {}
-            for name in numeric:
-                text = chunk.text(name)
-                if text is not None and text.count() and (mark := table.decimal_mark(name, text, own.decimal_in(name))):
-                    # A number that a workbook or JSON stores as one comes with a point, whatever the text's mark.
-                    marks[name], stored = mark, columns[name].cast(pl.String).str.replace(".", mark, literal=True)
-                    columns[name] = text.fill_null(stored)
-            cells = table_of(columns)
-            X = decoded(cells, replace(resolved, decimal=marks), model.numeric_columns_, chunk.doubt_point)
-            is_filled = ~np.logical_and.reduce([column.is_blank() for column in X.columns])
+        for part in reader.parts():
+            frame, people, X = part.frame, part.people, part.filled(part.X)
             with summed.part():
-                decided, coverage = _said(model, X if is_filled.all() else X.take(np.flatnonzero(is_filled)))
-            scored.add(part.height, int((~is_filled).sum()), model, decided, coverage)
+                decided, coverage = _said(model, X)
+                if explained is not None:
+                    decided = explained.beside(decided, X, part.filled(part.cells))
+            scored.add(frame.height, int((~part.is_filled).sum()), model, decided, coverage)
 
-            if chunk.original is not None:
-                part = chunk.original
-            elif has_types and not chunk.typed:
-                part = part.with_columns(
-                    numbers_or_text(part[chunk.names[name]], _in_rows(X[name].to_polars(), people, part.height))
+            if part.original is not None:
+                frame = part.original
+            elif has_types and not part.has_types:
+                frame = frame.with_columns(
+                    numbers_or_text(frame[part.names[name]], _in_rows(part.X[name].to_polars(), people, frame.height))
                     for name in model.numeric_columns_
                 )
-            written = [_in_rows(column, people[is_filled], part.height) for column in decided]
+            written = [_in_rows(column, people[part.is_filled], frame.height) for column in decided]
             if isinstance(model, BaseRepair):
-                yield part.with_columns(column.alias(chunk.names[column.name]) for column in written)
+                yield frame.with_columns(column.alias(part.names[column.name]) for column in written)
                 continue
-            taken = part.columns
+            taken = frame.columns
             renamed.update({name: free_name(name, taken, "input") for name in decided.columns if name in taken})
-            yield part.rename(renamed).hstack(written)
+            yield frame.rename(renamed).hstack(written)
         if not scored.rows:
             raise InputError("No row is left." if table.left_out else "The data has no rows.")
 
@@ -142,6 +122,8 @@ def score_file(
     summed.issue()
     filtered = {reason: n_rows for reason, n_rows in table.left_out.items() if reason.endswith("_filter") and n_rows}
     scored.notes += [*table.notes, *given.about_filters(), *Rows.after(filtered, scored.rows).notes]
+    if explained is not None:
+        scored.notes.append(explained.note)
     if scored.blank:
         what = "decision" if isinstance(model, BaseClassifier) else "value"
         text = f"Gave no {what} to {counted(scored.blank, 'row')} with nothing in any column that the model reads."

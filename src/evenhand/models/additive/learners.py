@@ -1,0 +1,113 @@
+"""The terms of each built-in learner."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evenhand.core import Floats, Ints
+from evenhand.models.additive.terms import BEYOND, AdditiveModel, Fork, Leaf, Slope, all_codes, lookup
+from evenhand.models.base import MISSING_CODE, UNSEEN_CODE, DenseEncoder, Features, NumberEncoding, Schema, made_up
+from evenhand.models.inprocessing.boosting.binning import CategoryBins
+from evenhand.models.inprocessing.boosting.trees import TreeEnsemble
+from evenhand.models.learners.naive_bayes import NaiveBayesLearner
+
+
+def summed(schema: Schema, trees: Sequence[Fork | Leaf], constant: float = 0.0, **others: Any) -> AdditiveModel:
+    """A tree that is one leaf joins the constant."""
+    constant += sum(tree.value for tree in trees if isinstance(tree, Leaf))
+    forks = tuple(tree for tree in trees if isinstance(tree, Fork))
+    return AdditiveModel(schema.features, forks, constant=float(constant), **others)
+
+
+def of_line(schema: Schema, encoder: DenseEncoder, coefficients: Floats) -> AdditiveModel:
+    """The ``coefficients`` follow the encoder's columns, and end with the intercept.
+
+    The typical row has each number's mean, and categories that have no column, as the commonest have none.
+    """
+    trees, slopes, typical = [], [], []
+    for j, (feature, part, span) in enumerate(zip(schema.features, encoder.parts, encoder.spans(), strict=True)):
+        own = coefficients[slice(*span)].tolist()
+        if isinstance(part, NumberEncoding):
+            slope = own[0] / part.scale
+            slopes.append(Slope(j, slope, part.center, slope * (part.fill - part.center) + sum(own[1:])))
+            typical.append(part.fill)
+        else:
+            if own:
+                known = lookup(j, feature, part.codes, [Leaf(effect) for effect in own])
+                trees.append(Fork(j, known, Leaf(0.0), codes=part.codes))
+            typical.append(UNSEEN_CODE)
+    return summed(schema, trees, coefficients[-1], slopes=tuple(slopes), population="typical", typical=tuple(typical))
+
+
+def of_booster(schema: Schema, booster: Any, inputs: Callable[[Features], Floats]) -> AdditiveModel | None:
+    """``inputs`` gives the booster's matrix. None for trees with linear leaves, or that take 0 for missing."""
+    dumped = booster.dump_model()["tree_info"]
+    if re.search(r'"leaf_const"|"missing_type": "Zero"', json.dumps(dumped)):
+        return None
+    own = [all_codes(feature) for feature in schema.features]
+    theirs = inputs(made_up(schema, [np.resize(codes, max(map(len, own))) for codes in own]))
+
+    def read(node: dict[str, Any]) -> Fork | Leaf:
+        if "leaf_value" in node:
+            return Leaf(float(node["leaf_value"]), max(node.get("leaf_count", 1), 1))
+        j, threshold = node["split_feature"], node["threshold"]
+        fork = Fork(j, read(node["left_child"]), read(node["right_child"]))
+        if node["decision_type"] == "==":
+            is_left = np.isin(theirs[: len(own[j]), j], [int(code) for code in str(threshold).split("||")])
+            return replace(fork, codes=tuple(own[j][is_left].tolist()))
+        # Where training had no missing value, LightGBM reads one as 0.
+        missing_left = node["default_left"] if node["missing_type"] == "NaN" else threshold >= 0
+        return replace(fork, threshold=float(threshold), missing_left=missing_left)
+
+    return summed(schema, [read(tree["tree_structure"]) for tree in dumped])
+
+
+def of_ensemble(schema: Schema, ensemble: TreeEnsemble) -> AdditiveModel:
+    """The trees of AdaBoost's family, whose splits each move a range of bins to a new leaf."""
+
+    def read(splits: Ints, votes: Floats, leaf: int, first: int) -> Fork | Leaf:
+        k = next((k for k in range(first, len(splits)) if splits[k, 0] == leaf), None)
+        if k is None:
+            return Leaf(float(votes[leaf]))
+        inside, outside = read(splits, votes, k + 1, k + 1), read(splits, votes, leaf, k + 1)
+        _, j, low, high = splits[k].tolist()
+        bins = ensemble.bins[j]
+        if isinstance(bins, CategoryBins):
+            codes = all_codes(schema.features[j])
+            is_inside = (low <= bins.bin_of[codes]) & (bins.bin_of[codes] <= high)
+            return Fork(j, inside, outside, codes=tuple(codes[is_inside].tolist()))
+        return _range(j, bins.edges, low, high, inside, outside)
+
+    spans = enumerate(zip(ensemble.starts[:-1], ensemble.starts[1:], strict=True))
+    trees = [read(ensemble.splits[start:stop], ensemble.votes[start + t :], 0, 0) for t, (start, stop) in spans]
+    return summed(schema, trees, population="nothing")
+
+
+def _range(column: int, edges: Floats, low: int, high: int, inside: Fork | Leaf, outside: Fork | Leaf) -> Fork:
+    """Bin 0 holds the missing values, and bin b the numbers above ``tops[b - 1]`` and up to ``tops[b]``."""
+    tops = [-BEYOND, *edges.tolist(), BEYOND]
+    if low <= 1:
+        return Fork(column, inside, outside, threshold=tops[min(high, len(tops) - 1)], missing_left=low == 0)
+    above = Fork(column, inside, outside, threshold=tops[high]) if high < len(tops) - 1 else inside
+    return Fork(column, outside, above, threshold=tops[low - 1], missing_left=True)
+
+
+def of_naive_bayes(schema: Schema, learner: NaiveBayesLearner) -> AdditiveModel:
+    """A tree for each column, whose leaves hold the evidence of its categories or bands."""
+
+    def bands(j: int, edges: list[float], leaves: list[Leaf]) -> Fork | Leaf:
+        return Fork(j, leaves[0], bands(j, edges[1:], leaves[1:]), threshold=edges[0]) if edges else leaves[0]
+
+    trees = []
+    for j, (feature, edges, evidence) in enumerate(zip(schema.features, learner.edges, learner.evidence, strict=True)):
+        codes = all_codes(feature) if edges is None else np.arange(MISSING_CODE, len(edges) + 1)
+        leaves = [Leaf(value) for value in evidence.take(codes - UNSEEN_CODE, mode="clip").tolist()]
+        if edges is None:
+            trees.append(lookup(j, feature, codes.tolist(), leaves))
+        else:
+            trees.append(Fork(j, bands(j, edges.tolist(), leaves[1:]), leaves[0], threshold=BEYOND))
+    return summed(schema, trees, learner.prior, population="nothing")

@@ -1,0 +1,1 @@
+"""The columns that most lowered each person's score."""
