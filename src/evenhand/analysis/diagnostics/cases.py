@@ -1,12 +1,13 @@
 """The decoded rows that every check reads, and what the checks share."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from evenhand.analysis.draws import Draws
-from evenhand.core import Bools, Floats, Ints, sums_by
+from evenhand.core import Bools, Floats, Ints, listing, sums_by
 from evenhand.data import Sums
 from evenhand.metrics import Bounds, DesignRates, Estimate, Proportions, auc, confusion_sums, critical_value, design_auc
 from evenhand.models import TrainingData
@@ -18,7 +19,11 @@ _N_CHECKS = 6
 
 @dataclass(frozen=True)
 class Check:
-    """``finding`` says in a sentence what was found, or why nothing could be."""
+    """``finding`` says what was found, what was ruled out, or why neither could be.
+
+    A check is ``clear`` only if its intervals rule out a large fault in every group. One that lacks its input, or the
+    power to do that, is ``not_tested``.
+    """
 
     status: Status
     finding: str
@@ -89,6 +94,19 @@ class Cases:
         return train.shuffled(), test
 
 
+def too_few(names: Sequence[str], is_settled: Iterable[bool], fault: str) -> str:
+    """A sentence that names the groups in which this fault is neither shown nor ruled out. It is empty without any."""
+    unsettled = [name for name, settled in zip(names, is_settled, strict=True) if not settled]
+    return f"For {listing(unsettled)}, the data are too few to rule out {fault}." if unsettled else ""
+
+
+def verdict(faults: Sequence[str], doubt: str, all_clear: str) -> tuple[Status, str]:
+    """The status and the finding, given a sentence for each fault and one for what is `too_few`."""
+    if faults or doubt:
+        return "found" if faults else "not_tested", " ".join([*faults, doubt]).strip()
+    return "clear", all_clear
+
+
 def end_to_end(parts: list[Bounds]) -> Bounds:
     return Bounds(*(np.concatenate([getattr(part, end) for part in parts]) for end in ("value", "low", "high")))
 
@@ -101,6 +119,13 @@ def area_under(scores: Floats, is_member: Bools, draws: Draws, tail: float, amon
         members, others = sums_by(slots, draws.weights * among, 2 * len(values)).reshape(-1, 2).T
         return auc(members, others, tail)
     return design_auc(draws.design.by(np.where(among, slots, -1), 2 * len(values)), tail)
+
+
+def mean_margin(influence: Floats, draws: Draws, tail: float, among: Bools) -> float:
+    """z √(Σwu²) / Σw, over the root of the design's worth, for a statistic with the rows' ``influence`` u."""
+    weights = draws.weights * among
+    variance = weights @ influence**2 / weights.sum() ** 2 / draws.worth(influence, tail, among)
+    return critical_value(tail) * float(np.sqrt(variance))
 
 
 def paired_difference(first: Floats, second: Floats, size: Floats, tail: float) -> Bounds:

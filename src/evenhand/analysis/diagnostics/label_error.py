@@ -9,7 +9,7 @@ from evenhand.analysis.diagnostics.cases import Cases, Check
 from evenhand.core import Floats, quoted
 from evenhand.data import CELLS
 from evenhand.metrics import RATES, Estimate, Rate
-from evenhand.report import Number, with_interval
+from evenhand.report import Number, percent, with_interval
 
 #: For each kind of error, the recorded cells that it leaves too small, and those that it swells.
 ERRORS = {"positives_recorded_negative": ([0, 2], [1, 3]), "negatives_recorded_positive": ([1, 3], [0, 2])}
@@ -44,6 +44,8 @@ class Sensitivity:
 
 @dataclass(frozen=True)
 class LabelCheck(Check):
+    """It is ``found`` if a gap is fragile, and never ``clear``: no data can show that their own labels are right."""
+
     label_error: float
     gaps: list[Sensitivity]
 
@@ -52,21 +54,43 @@ def check_labels(cases: Cases, label_error: float) -> LabelCheck:
     """Error rates are judged only where the decisions have not hidden the outcomes: ``cases`` has none otherwise."""
     names = ["base_rate"] + ([] if cases.decisions is None else ["true_positive_rate", "false_positive_rate"])
     gaps = [found for name in names if (found := _sensitivity(cases, name, len(names)))]
-    erasable = [gap for gap in gaps if gap.scenarios]
-    if not erasable:
-        finding = "No gap is shown that an error in one group's labels could explain. Error could still hide one."
-        return LabelCheck("clear", finding, label_error, gaps)
-    weakest = min(erasable, key=lambda gap: gap.scenarios[0].to_erase.value or 0)
-    first = weakest.scenarios[0]
+    erasable = sorted((gap for gap in gaps if gap.scenarios), key=lambda gap: gap.scenarios[0].to_erase.value or 0)
+    fragile = [gap for gap in erasable if (gap.scenarios[0].to_erase.low or 0) <= label_error]
+    base = next((gap for gap in gaps if gap.rate == "base_rate"), None)
+    sentences = [_about_base_rates(cases, base), "Labels cannot be checked from these data:"]
+    if base is None:
+        sentences.append("wrong ones could make a gap, or hide one.")
+    else:
+        sentences.append("the gap may be real, or come from wrong labels.")
+    # The gap in the labels themselves is always told, since it grows less fragile as their bias grows.
+    for gap in erasable:
+        if gap is base or gap in fragile[:1]:
+            sentences.append(_about_fragility(cases, gap, gap in fragile, label_error))
+    return LabelCheck("found" if fragile else "not_tested", " ".join(sentences), label_error, gaps)
+
+
+def _about_base_rates(cases: Cases, shown: Sensitivity | None) -> str:
+    """The gap that is shown, or else the widest."""
+    sample = cases.draws.rates(cases.data.outcome, cases.data.groups, cases.data.n_groups, among=cases.known)
+    ranked = [int(code) for code in np.argsort(sample.value, kind="stable") if sample.size[code] > 0]
+    if len(ranked) < 2:
+        return "Outcomes are known for one group only."
+    high, low = map(cases.names.index, (shown.highest, shown.lowest)) if shown else (ranked[-1], ranked[0])
+    tail = cases.tail(len(cases.names) * (len(cases.names) - 1) // 2)
+    gap = shown.gap if shown else sample.pairs("difference", tail)[[high], [low]].estimates()[0]
+    first, second = (f"{percent(float(sample.value[code]))} of {quoted(cases.names[code])}" for code in (high, low))
+    return f"The label is positive for {first} and {second}, a gap of {with_interval(gap, cases.confidence)}."
+
+
+def _about_fragility(cases: Cases, gap: Sensitivity, is_fragile: bool, label_error: float) -> str:
+    first = gap.scenarios[0]
     truth, _, recorded = first.error.split("_")
-    is_fragile = (first.to_erase.low or 0) <= label_error
-    finding = (
-        f"The gap of {Number(weakest.gap.value)} in {RATES[weakest.rate].title} would vanish if "
+    return (
+        f"The gap of {Number(gap.gap.value)} in {RATES[gap.rate].title} would vanish if "
         f"{with_interval(first.to_erase, cases.confidence, 'percent')} of the true {truth} of {quoted(first.group)} "
         f"were recorded as {recorded}. That {'may be within' if is_fragile else 'is beyond'} the "
-        f"{Number(label_error, 'percent')} taken as plausible."
+        f"{percent(label_error)} taken as plausible{'' if is_fragile else ', but a smaller error would explain part'}."
     )
-    return LabelCheck("found" if is_fragile else "clear", finding, label_error, gaps)
 
 
 def _sensitivity(cases: Cases, name: str, n_rates: int) -> Sensitivity | None:

@@ -1,10 +1,11 @@
 """Proxies: how well the other columns reveal the attribute."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.analysis.diagnostics.cases import Cases, Check, area_under
+from evenhand.analysis.diagnostics.cases import Cases, Check, Status, area_under, too_few
 from evenhand.analysis.draws import Draws
 from evenhand.core import Bools, Floats, Ints, listing, quoted, sums_by
 from evenhand.metrics import Estimate
@@ -13,6 +14,8 @@ from evenhand.report import with_interval
 
 #: A strength that is surely above this is reported. It is an AUC of 0.55.
 NOTABLE = 0.1
+#: To be clear, every strength must surely be below this. It is an AUC of 0.6.
+STRONG = 0.2
 _MOST_BINS = 64
 # Each bin's rate is drawn towards the overall rate by this many people.
 _PRIOR = 10
@@ -40,7 +43,8 @@ class ProxyCheck(Check):
     group: str | None
 
 
-def check_proxies(cases: Cases) -> tuple[ProxyCheck, list[Proxy]]:
+def check_proxies(cases: Cases, unread: Sequence[str]) -> tuple[ProxyCheck, list[Proxy]]:
+    """``unread`` are the columns that were left out for looking like IDs, names or dates."""
     learning, held = cases.divided()
     train, test = learning.data, held.data
     described = train.features.schema.features
@@ -49,10 +53,13 @@ def check_proxies(cases: Cases) -> tuple[ProxyCheck, list[Proxy]]:
     if not described or len(codes) < 2:
         why = "There are too few people in each group." if described else "There are no other columns."
         return ProxyCheck("not_tested", why, Estimate(), None), []
-    untested = [name for code, name in enumerate(cases.names) if code not in codes]
     # With two groups, to reveal one is to reveal the other.
     codes = [int(sizes.argmin())] if train.n_groups == 2 else codes
     tail, strict = cases.tail(len(codes)), cases.alarm_tail(len(codes) * (len(described) + 1))
+
+    # The most that any guess could reveal of each group.
+    ceilings = np.ones(train.n_groups)
+    ceilings[codes if train.n_groups > 2 else [0, 1]] = 0
 
     def strongest(scores: list[Floats]) -> tuple[Estimate, str, bool]:
         def area(i: int, tail: float) -> Estimate:
@@ -60,6 +67,8 @@ def check_proxies(cases: Cases) -> tuple[ProxyCheck, list[Proxy]]:
 
         # By the lower bound, or a tiny group's luck would make a strength of any column.
         areas = [area(i, tail) for i in range(len(codes))]
+        highs = [2 * (area(i, cases.tail()).high or 1) - 1 for i in range(len(codes))]
+        ceilings[codes] = np.maximum(ceilings[codes], highs)
         best = max(range(len(codes)), key=lambda i: areas[i].low or 0)
         is_notable = (_strength(area(best, strict)).low or 0) > NOTABLE
         return _strength(areas[best]), cases.names[codes[best]], is_notable
@@ -82,13 +91,20 @@ def check_proxies(cases: Cases) -> tuple[ProxyCheck, list[Proxy]]:
     finding = (
         f"Together, the other columns reveal {quoted(group)} with strength {with_interval(together, cases.confidence)}."
     )
+    status: Status = "found"
     if notable:
         finding += f" The strongest alone: {listing((p.column for p in proxies if p.column in notable), 3)}."
+    elif is_notable:
+        finding += " No column is shown to do so alone."
+    elif doubt := too_few(cases.names, ceilings < STRONG, f"a strength of {STRONG}"):
+        status, finding = "not_tested", f"{finding} {doubt}"
     else:
-        unproven = f" Allowing for the number of tests, no strength is shown to be above {NOTABLE}."
-        finding += " No column does so alone." if is_notable else unproven
-    finding += f" There are too few people to test {listing(untested)}." if untested else ""
-    return ProxyCheck("found" if notable or is_notable else "clear", finding, together, group), proxies
+        status, finding = "clear", f"{finding} No strength is as high as {STRONG}."
+    if status == "found" and (untested := [name for name, n in zip(cases.names, sizes, strict=True) if n < _FEWEST]):
+        finding += f" There are too few people to test {listing(untested)}."
+    if unread:
+        finding += f" Not looked at, though a name or a date can be a proxy: {listing(unread)}."
+    return ProxyCheck(status, finding, together, group), proxies
 
 
 def _ways_to_bin(feature: Feature, seen: Floats, new: Floats) -> list[tuple[Ints, Ints]]:

@@ -25,12 +25,15 @@ _TITLES = {
     "majority": "Tyranny of the majority",
     "amplification": "Amplification",
 }
-_WORDS = {"found": "found", "clear": "nothing found", "not_tested": "not tested"}
+_WORDS = {"found": "found", "clear": "nothing found", "not_tested": "cannot tell"}
+_COUNTED = {"found": "found", "clear": "clear", "not_tested": "unsettled"}
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class DiagnosisResult(RecordResult):
     """The sources of unfairness that `diagnose` looked for. Each check has a ``status`` and a ``finding``.
+
+    A status is ``"found"``; ``"clear"``, if a large fault is ruled out in every group; or else ``"not_tested"``.
 
     Attributes
     ----------
@@ -47,11 +50,11 @@ class DiagnosisResult(RecordResult):
     selective_labels : SelectiveCheck
         What the missing outcomes could hide.
     proxy_labels : LabelCheck
-        How wrong the labels would have to be to explain each gap.
+        How wrong the labels would have to be to explain each gap. It is never clear: labels cannot be checked.
     majority : MajorityCheck
         Whether a group would gain from more data, or from a model of its own.
     amplification : AmplificationCheck
-        Whether the decisions are more skewed than the labels.
+        Whether the decisions are more skewed than the labels, or skewed the other way.
     outcome : str
         The column of outcomes.
     columns : list of str
@@ -101,8 +104,8 @@ class DiagnosisResult(RecordResult):
         return tidy_frame(records, check=str, status=str, finding=str)
 
     def _brief(self) -> str:
-        n_tested = sum(check.status != "not_tested" for check in self.checks.values())
-        return f"signs in {len(self.found)} of {counted(n_tested, 'check')} run, {counted(self.rows.used, 'row')}"
+        counts = (f"{len(self._titled(status))} {word}" for status, word in _COUNTED.items())
+        return f"{', '.join(counts)}, {counted(self.rows.used, 'row')}"
 
     def _data(self) -> dict[str, Any]:
         return {"found": self.found, **super()._data()}
@@ -117,22 +120,39 @@ class DiagnosisResult(RecordResult):
             views.amplification(self.amplification),
         ]
         sections: dict[str, list[Block]] = {
-            f"{_TITLES[name]}: {_WORDS[check.status]}": [Paragraph(check.finding), *blocks]
+            f"{self._title(name)}: {_WORDS[check.status]}": [Paragraph(check.finding), *blocks]
             for (name, check), blocks in zip(self.checks.items(), figures, strict=True)
         }
         subtitle = (
             f"{counted(self.rows.used, 'row')} of {self.provenance.origin}, with the outcome {quoted(self.outcome)} "
             f"and groups by {listing(self.columns)}. Intervals are at {100 * self.confidence:g}%."
         )
-        found = joined(_TITLES[name].lower() for name in self.found)
-        untested = joined(_TITLES[name].lower() for name, check in self.checks.items() if check.status == "not_tested")
-        findings = [f"Look into {found}." if found else "No check found a fault."]
-        findings += [f"Not tested: {untested}."] if untested else []
-        return self._document("Sources of unfairness", subtitle, findings, sections)
+        return self._document("Sources of unfairness", subtitle, self._findings(), sections)
+
+    def _title(self, name: str) -> str:
+        """What was found is named for what it is."""
+        if name == "amplification" and self.amplification.reversed:
+            return "Reversal of the labels' skew"
+        return "Fragility to label error" if name == "proxy_labels" and name in self.found else _TITLES[name]
+
+    def _titled(self, status: str) -> list[str]:
+        return [self._title(name).lower() for name, check in self.checks.items() if check.status == status]
+
+    def _findings(self) -> list[str]:
+        """The labels are never cleared, so what can be said of them is always said."""
+        found, clear, unsettled = (joined(self._titled(status)) for status in _WORDS)
+        findings = [
+            found and f"Look into {found}.",
+            self.proxy_labels.finding,
+            unsettled and f"Neither found nor ruled out: {unsettled}.",
+            clear and f"Looked for, and no large fault is there: {clear}.",
+        ]
+        return list(filter(None, findings))
 
     def _assumptions(self) -> list[str]:
         return [
-            "A check that finds nothing has not shown that nothing is there: look at the width of its intervals.",
+            "A check finds nothing only if its intervals rule out a large fault in every group, of the size "
+            "that it states. A smaller one may be there. Without the input or the rows for that, it cannot tell.",
             "Proxies: a third of the rows tests models that guess the group. A stronger model might reveal more. A "
             "proxy can be a legitimate reason for a decision, and a model need not use it.",
             "Sampling bias: weights correct the groups' shares, and nothing about who was sampled within a group.",
@@ -143,5 +163,5 @@ class DiagnosisResult(RecordResult):
             "Tyranny of the majority: one model, blind to the attribute, is tested on a third of the rows. Intervals "
             "are for the models as fitted, and a curve that is still falling need not go on falling.",
             "Amplification: any accurate yes-or-no rule tends to amplify, since it rounds chances up or down. The "
-            "labels are the yardstick, and may be skewed unfairly themselves.",
+            "labels are the yardstick, and may be skewed unfairly themselves, so a reversal may be a remedy.",
         ]

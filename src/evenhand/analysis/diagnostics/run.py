@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from evenhand.analysis.asking import Answers, Respondent, check_readable, model_table
 from evenhand.analysis.diagnostics.amplification import AmplificationCheck, check_amplification, untested
-from evenhand.analysis.diagnostics.cases import MOST_GROUPS, Cases
+from evenhand.analysis.diagnostics.cases import MOST_GROUPS, Cases, Check
 from evenhand.analysis.diagnostics.contraction import contract
 from evenhand.analysis.diagnostics.label_error import check_labels
 from evenhand.analysis.diagnostics.majority import check_majority
@@ -50,6 +50,8 @@ from evenhand.data import (
 from evenhand.metrics import checked_confidence
 from evenhand.models import Features, Schema, TrainingData
 from evenhand.report import Provenance, records_settings
+
+_Check = TypeVar("_Check", bound=Check)
 
 
 @records_settings("model")
@@ -228,7 +230,7 @@ def diagnose(
     sampling = check_sampling(cases, population)
     answers = None if model is None else _ask(model, table, drop, people)
     advance(1, 4)
-    proxy_check, proxies = check_proxies(cases)
+    proxy_check, proxies = check_proxies(cases, _unread(table, drop))
     advance(2, 4)
     contraction = None
     if decision_maker is not None:
@@ -244,6 +246,9 @@ def diagnose(
         )
         cases, notes = replace(cases, decisions=None), [*notes, Note("selected_outcomes_only", text)]
     majority, held_out = check_majority(cases, estimator)
+    amplification = _amplification(cases, answers, held_out, decision)
+    if selective.status == "found":
+        majority, amplification = _among_the_selected(majority), _among_the_selected(amplification)
     advance(3, 4)
     return DiagnosisResult(
         columns=list(table.codebook.sensitive),
@@ -255,7 +260,7 @@ def diagnose(
         selective_labels=selective,
         proxy_labels=check_labels(cases, label_error),
         majority=majority,
-        amplification=_amplification(cases, answers, held_out, decision),
+        amplification=amplification,
         confidence=confidence,
         rows=table.rows,
         notes=notes,
@@ -275,6 +280,19 @@ def _people(table: TrainingSet, outcomes: Floats) -> TrainingData:
     source = table.X.select(sorted(table.X.without(sensitive).names, key=column_key))
     features = Features(Schema.learn(source, table.weights, table.codebook.keep_spellings), source)
     return TrainingData(features, codes, source.select([]), outcomes == 1, table.weights, tuple(groups.names))
+
+
+def _unread(table: TrainingSet, drop: Any) -> list[str]:
+    """The columns that have no part and that the user did not drop."""
+    return sorted(table.table.without([*table.X.names, *table.codebook.columns, *table.table.find(drop)]).names)
+
+
+def _among_the_selected(check: _Check) -> _Check:
+    """What is ruled out for a selected lot is not ruled out for everyone."""
+    if check.status != "clear":
+        return check
+    finding = f"{check.finding} But that holds only for those whose outcome is known, who are a selected lot."
+    return replace(check, status="not_tested", finding=finding)
 
 
 def _ask(model: Any, table: TrainingSet, drop: Any, people: TrainingData) -> Answers:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.analysis.diagnostics.cases import Cases, Check
+from evenhand.analysis.diagnostics.cases import Cases, Check, too_few, verdict
 from evenhand.core import Floats, InputError, check_number, divide, listing, quoted, spelling_key, suggestion
 from evenhand.data import Groups, group_label, groups_table, require_groups, tidy_count
 from evenhand.metrics import Estimate, finite
@@ -14,6 +14,8 @@ from evenhand.report import Number
 
 #: A share within this fraction of the population's is near enough, however many the rows.
 NEAR = 0.05
+#: To be clear, every share must surely be within this fraction.
+FAR = 0.2
 
 
 @dataclass(frozen=True)
@@ -102,16 +104,17 @@ def check_sampling(cases: Cases, population: Mapping[Any, float] | None) -> Samp
     # Kish's (Σw)² / Σw², with each person's weight times their group's.
     squares = cases.count(cases.data.weights / cases.draws.people)
     effective = finite(sizes.sum() ** 2 / (squares @ weights**2)) if sizes.all() else None
-    if not is_off.any():
-        return SamplingCheck("clear", "No group's share is shown to differ from the population's.", groups, effective)
-    worst = int(np.argmin(np.where(is_off, shares.value / wanted, np.inf)))
-    finding = (
-        f"{quoted(names[worst])} is {Number(float(shares.value[worst]), 'percent')} of the rows and "
-        f"{Number(float(wanted[worst]), 'percent')} of the population. "
-    )
-    finding += (
-        "No weight can stand in for a group with no rows."
-        if effective is None
-        else f"Weights correct the shares, and leave the rows worth {effective:,.0f}."
-    )
-    return SamplingCheck("found", finding, groups, effective)
+    faults = []
+    if is_off.any():
+        worst = int(np.argmin(np.where(is_off, shares.value / wanted, np.inf)))
+        faults = [
+            f"{quoted(names[worst])} is {Number(float(shares.value[worst]), 'percent')} of the rows and "
+            f"{Number(float(wanted[worst]), 'percent')} of the population.",
+            "No weight can stand in for a group with no rows."
+            if effective is None
+            else f"Weights correct the shares, and leave the rows worth {effective:,.0f}.",
+        ]
+    is_near = (shares.low > (1 - FAR) * wanted) & (shares.high < (1 + FAR) * wanted)
+    doubt = "" if faults else too_few(names, is_near, "a share that is a fifth above or below the population's")
+    all_clear = "No group's share is as much as a fifth above or below the population's."
+    return SamplingCheck(*verdict(faults, doubt, all_clear), groups, effective)

@@ -6,17 +6,19 @@ from itertools import product
 
 import numpy as np
 
-from evenhand.analysis.diagnostics.cases import Cases, Check
+from evenhand.analysis.diagnostics.cases import Cases, Check, Status
 from evenhand.analysis.diagnostics.contraction import Contraction
 from evenhand.core import Bools
 from evenhand.data import tidy_count
 from evenhand.metrics import GAPS, RATES, Estimate, Sample, finite
-from evenhand.report import Number
+from evenhand.report import percent
 
 _WITH_DECISIONS = ("true_positive_rate", "false_positive_rate", "positive_predictive_value", "accuracy")
 # Shares of missing outcomes that surely differ by more than this are not missing by accident.
 _UNEVEN = 0.02
-_FEWEST_ALIKE = 50
+# To be clear, they must surely differ by less than this.
+_VERY_UNEVEN = 0.1
+_SPREAD = GAPS["demographic_parity"]
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,11 @@ class SelectiveCheck(Check):
 
 def check_selective(cases: Cases, contraction: Contraction | None) -> SelectiveCheck:
     if cases.known.all():
-        if why := _why_filled_in(cases):
+        if why := _why_unseen(cases):
             return SelectiveCheck("not_tested", why, [], contraction)
-        return SelectiveCheck("clear", "Every row has an outcome. People with no row cannot be seen.", [], contraction)
-    unknown, sizes = cases.count(~cases.known), cases.count()
+        finding = "Every row has an outcome, after either decision. People with no row cannot be seen."
+        return SelectiveCheck("clear", finding, [], contraction)
+    sizes = cases.count()
     everyone = np.ones(len(cases.known), dtype=bool)
     ranges = _ranges(cases, ["base_rate"], everyone, ~everyone)
     if cases.decisions is not None:
@@ -64,39 +67,60 @@ def check_selective(cases: Cases, contraction: Contraction | None) -> SelectiveC
         for g, name in enumerate(cases.names)
     ]
 
-    missing = f"The outcome is missing for {Number(float(unknown.sum() / sizes.sum()), 'percent')} of the rows"
+    return SelectiveCheck(*_verdict(cases, by_group), groups, contraction)
+
+
+def _verdict(cases: Cases, by_group: Sample) -> tuple[Status, str]:
+    """Whether the share of missing outcomes follows the decision, the group, or the two together."""
+    unknown, n_groups = ~cases.known, cases.data.n_groups
+    missing = (
+        f"The outcome is missing for {percent(float(cases.count(unknown).sum() / cases.count().sum()))} of the rows"
+    )
     advice = "Rates among the known outcomes can mislead, so go by the bounds."
-    if cases.decisions is not None:
-        sides = (cases.decisions == 0).astype(np.intp)
-        by_decision = cases.draws.rates(~cases.known, sides, 2, among=~np.isnan(cases.decisions))
-        if _is_uneven(cases, by_decision):
-            positive, negative = (Number(float(share), "percent") for share in by_decision.value)
-            finding = f"The outcome is missing for {positive} of positive decisions and {negative} of negative ones."
-            return SelectiveCheck("found", f"{finding} {advice}", groups, contraction)
+    uneven = f"{missing}, and more often in some groups. {advice}"
+    if cases.decisions is None:
+        if _is_uneven(cases, by_group):
+            return "found", uneven
+        return "not_tested", f"{missing}. To test whether that follows the decisions, give --decision."
+    sides, decided = (cases.decisions == 0).astype(np.intp), ~np.isnan(cases.decisions)
+    by_decision = cases.draws.rates(unknown, sides, 2, among=decided)
+    if _is_uneven(cases, by_decision):
+        positive, negative = (percent(float(share)) for share in by_decision.value)
+        finding = f"The outcome is missing for {positive} of positive decisions and {negative} of negative ones."
+        return "found", f"{finding} {advice}"
     if _is_uneven(cases, by_group):
-        return SelectiveCheck("found", f"{missing}, and more often in some groups. {advice}", groups, contraction)
-    if cases.decisions is None:
-        finding = f"{missing}. To test whether that follows the decisions, give --decision."
-        return SelectiveCheck("not_tested", finding, groups, contraction)
-    return SelectiveCheck("clear", f"{missing}, with no sign that this follows decision or group.", groups, contraction)
+        return "found", uneven
+    if _is_uneven(cases, cases.draws.rates(unknown, sides * n_groups + cases.data.groups, 2 * n_groups, among=decided)):
+        return "found", f"{missing}, and more often after one decision in some groups. {advice}"
+    if why := _why_unseen(cases):
+        return "not_tested", f"{missing}. {why}"
+    difference = f"a difference of {100 * _VERY_UNEVEN:g} points in that between decisions or between groups"
+    if all(_SPREAD.possible([each], 1 - cases.confidence) < _VERY_UNEVEN for each in (by_decision, by_group)):
+        return "clear", f"{missing}. The data rule out {difference}."
+    return "not_tested", f"{missing}. The data are too few to rule out {difference}."
 
 
-def _why_filled_in(cases: Cases) -> str | None:
-    """Exports often write "no" for an outcome that was never seen."""
+def _why_unseen(cases: Cases) -> str | None:
+    """Exports often leave out the people whose outcome was never seen, or write "no" for it."""
     if cases.decisions is None:
-        return None
+        return (
+            "Every row has an outcome, as it also would if the people who were turned down had been left out. To test "
+            "that, keep them in the file and give --decision."
+        )
     for side, name in enumerate(("negative", "positive")):
-        rows = cases.decisions == side
-        if cases.seen(rows).sum().round(6) >= _FEWEST_ALIKE and len(np.unique(cases.data.outcome[rows])) == 1:
+        outcomes = np.unique(cases.data.outcome[cases.known & (cases.decisions == side)])
+        if not len(outcomes):
+            return f"No row with a {name} decision has an outcome. If such people were left out, put them back."
+        if len(outcomes) == 1:
             return (
-                f"No outcome is blank, but everyone with a {name} decision has the same one. If those outcomes were "
+                f"Of the outcomes given, everyone with a {name} decision has the same one. If those outcomes were "
                 "never seen, make them blank: the checks below take them as true."
             )
     return None
 
 
 def _is_uneven(cases: Cases, missing: Sample) -> bool:
-    return GAPS["demographic_parity"].proven([missing], cases.alarm_tail()) > _UNEVEN
+    return _SPREAD.proven([missing], cases.alarm_tail()) > _UNEVEN
 
 
 def _ranges(cases: Cases, names: Sequence[str], accepted: Bools, rejected: Bools) -> dict[str, list[Range]]:

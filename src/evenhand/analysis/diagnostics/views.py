@@ -37,7 +37,7 @@ def sampling(check: SamplingCheck) -> list[Block]:
     groups, title = check.groups, "Share of the rows"
     columns: dict[str, list[Cell]] = {"Group": [g.group for g in groups]}
     columns |= {"Rows": [Number(g.n, "count") for g in groups], "Share": [_percent(g.share) for g in groups]}
-    if check.status != "not_tested":
+    if groups[0].population is not None:
         title += ", and the population's (bar)"
         columns["Population"] = [Number(g.population, "percent") for g in groups]
         columns["Weight"] = [Number(g.weight) for g in groups]
@@ -112,7 +112,11 @@ def majority(check: MajorityCheck) -> list[Block]:
     panel = LinePanel("Held-out error", "Training rows", lines, percent=True)
     header = ["Group", "Rows", "Error", "Saved by more data", "Saved by own model"]
     footnote = "More data is the step from a quarter of the training rows to all. A negative saving is a loss."
-    return [Table("Error by group", header, rows, footnote).with_lines([panel], 5)]
+    ranking: list[list[Cell]] = [[g.group, Number(g.auc), Interval(g.own_model_auc_gain)] for g in check.groups]
+    return [
+        Table("Error by group", header, rows, footnote).with_lines([panel], 5),
+        Table("Ranking within each group", ["Group", "AUC of the shared model", "Added by own model"], ranking),
+    ]
 
 
 def amplification(check: AmplificationCheck) -> list[Block]:
