@@ -14,7 +14,8 @@ from evenhand.report import Reportable
 #: A flag without its hyphens, and what is typed after it. A switch has "true" or "false".
 Option = tuple[str, str]
 
-_BARE_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")
+# A number that is spelt the same once it has been read.
+_BARE_NUMBER = re.compile(r"(0|[1-9][0-9]{0,8})(\.[0-9]{0,3}[1-9])?")
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,8 @@ class Invocation:
             if not self.flags[name].is_switch:
                 # After a space, a value that begins with a hyphen would be read as a flag.
                 words.append(f"--{name}{'=' if text.startswith('-') else ' '}{in_a_shell(text)}")
-            elif text == "true":
-                words.append(f"--{name}")
             else:
-                words.append(f"--no-{name}" if text == "false" else f"--{name}={in_a_shell(text)}")
+                words.append(f"--{name}" if text == "true" else f"--{name}={in_a_shell(text)}")
         return " ".join([*words, "--report report.html"])
 
     @property

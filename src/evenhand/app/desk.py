@@ -16,7 +16,7 @@ from evenhand.app.examples import Example
 from evenhand.app.form import PageForm
 from evenhand.app.tasks import OPTIONS_FILE, READING, look_at, run_audit
 from evenhand.app.workers import Work, Workers
-from evenhand.core import InputError, Question, joined, quoted
+from evenhand.core import InputError, Question, listing, quoted
 from evenhand.data import Preview
 
 
@@ -51,11 +51,12 @@ class Desk:
         return path
 
     def opened(self, path: Path, before: Draft | None = None) -> Draft:
-        """A draft for a new file, with the choices that were made for the one ``before``."""
-        if before is None or before.is_example:
+        """A draft for a new file, with the choices made for the one ``before``, but for how to read that one."""
+        if before is None or before.is_example or "sensitive" not in dict(before.values):
             return Draft(path, jobs.DEFAULTS, frozenset(), self._read(path, ()))
         notice = f"Your choices for {quoted(before.path.name)} were kept."
-        return Draft(path, before.values, self._pinned(before), self._read(path, before.values), notice=notice)
+        values = tuple(option for option in before.values if option[0] not in READING or option[0] == "keep-spellings")
+        return Draft(path, values, self._pinned(before), self._read(path, values), notice=notice)
 
     def example(self, example: Example) -> Draft:
         example.table().write_csv(path := self._new_folder() / example.file_name)
@@ -69,7 +70,7 @@ class Desk:
             raise InputError(str(error).replace(quoted(path), quoted(path.name))) from None
         notice = f"Loaded {quoted(path.name)}."
         if unused:
-            notice += f" It also has {joined(unused)}, which the page does not use: it audits the file you chose here."
+            notice += f" The page audits the file that you chose here, and has no use for {listing(unused)}."
         # Unless the options say otherwise, the file is still read in the way that was chosen for it.
         reading = [option for option in draft.values if option[0] in READING and option[0] not in dict(options)]
         return replace(self.reread(draft, self._set_to(draft, command, [*options, *reading])), notice=notice)
@@ -88,6 +89,8 @@ class Desk:
 
     def started(self, draft: Draft) -> Draft:
         """The draft with its audit under way, unless its form has a mistake."""
+        if draft.attempt and draft.attempt.work.is_busy:
+            return draft
         draft = replace(with_groups_made(draft), is_checked=True, notice="")
         form = self.form(draft)
         if form.preview is None or form.mistakes:

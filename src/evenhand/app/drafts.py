@@ -6,6 +6,7 @@ A draft never changes. Each step makes a new one with an address of its own, so 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 from evenhand.app.commands import Flag, Invocation, Option, in_column
@@ -50,9 +51,10 @@ def as_posted(draft: Draft, form: PageForm, posted: Sequence[tuple[str, str]]) -
     values = [option for option, times in given.items() if times >= form.shown[option]]
     values += [option for option in draft.values if option not in form.shown and option not in given]
     draft = replace(draft, values=tuple(values), pinned=(draft.pinned - form.settled) & set(values))
+    in_use = {text for _, text in posted}
     for field in form.fields:
         for old, new in zip(field.chosen, (text for name, text in posted if name == field.name), strict=False):
-            if old in field.lacking and new in form.columns:
+            if old not in in_use and new in form.columns:
                 draft = _with_column_renamed(draft, old, new)
     return draft
 
@@ -85,13 +87,14 @@ def with_groups_made(draft: Draft) -> Draft:
     return replace(draft, values=tuple(values))
 
 
-def with_moved(draft: Draft, name: str, position: int, step: int) -> Draft:
+def with_moved(draft: Draft, name: str, text: str, step: int) -> Draft:
     """The draft with one value of an ordered flag moved up or down."""
     values = list(draft.values)
     places = [at for at, option in enumerate(values) if option[0] == name]
-    if 0 <= position < len(places) and 0 <= position + step < len(places):
-        here, there = places[position], places[position + step]
-        values[here], values[there] = values[there], values[here]
+    for here, there in pairwise(places[::step]):
+        if values[here] == (name, text):
+            values[here], values[there] = values[there], values[here]
+            break
     return replace(draft, values=tuple(values))
 
 
@@ -111,7 +114,7 @@ def _with_column_renamed(draft: Draft, old: str, new: str) -> Draft:
     renamed = {
         option: (flag, in_column(new, rest))
         for flag in _TIED
-        for option, rest in _tied_to(old, flag, draft.values).items()
+        for option, rest in _tied_to(old, flag, draft.pinned).items()
     }
     values, pinned = ([renamed.get(option, option) for option in each] for each in (draft.values, draft.pinned))
     return replace(draft, values=tuple(values), pinned=frozenset(pinned))

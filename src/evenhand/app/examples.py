@@ -84,7 +84,7 @@ def _staff() -> pl.DataFrame:
 EXAMPLES = {
     "selection": Example(
         "Who was selected",
-        "Real records from the US census of 1994, with an income over $50,000 standing in for being selected.",
+        "US census records of 1994, with a high income standing in for being selected.",
         "adult.csv",
         _census,
         [

@@ -98,6 +98,8 @@ class Field:
     choices: dict[str, str] = field(default_factory=dict)
     headings: list[str] = field(default_factory=list)
     rows: list[ValueRow] = field(default_factory=list)
+    #: About the values that are ticked as one group, until they are merged.
+    joining: str = ""
     children: list["Field"] = field(default_factory=list)
     #: Options that were loaded, and have no other place on the form.
     kept: list[Tick] = field(default_factory=list)

@@ -29,7 +29,7 @@ class PageForm:
         #: The values that have a field, and fit the file.
         self.settled: set[Option] = set()
         self._used: list[Option] = []
-        self._parent = self.settings
+        self.parent = self.settings
 
     @property
     def fields(self) -> list[Field]:
@@ -54,14 +54,14 @@ class PageForm:
     def add(self, kind: Kind, name: str, label: str = "", hint: str = "") -> Field:
         flag = name.partition("=")[0]
         field = Field(kind, name, label or LABELS[flag], hint, mentions=[f"--{flag}"] * (flag in LABELS))
-        self._parent.children.append(field)
+        self.parent.children.append(field)
         return field
 
     @contextmanager
     def inside(self, field: Field) -> Iterator[Field]:
-        before, self._parent = self._parent, field
+        before, self.parent = self.parent, field
         yield field
-        self._parent = before
+        self.parent = before
         # A fold with a choice in it starts open, so that nothing bears on the audit unseen.
         field.is_open |= any(each.chosen or each.is_open for each in field.walk())
 
@@ -149,11 +149,11 @@ class PageForm:
 
     def keep_the_rest(self, flags: Mapping[str, Flag]) -> None:
         """Show each pinned option that no field has taken: near its kin, or else in a section of its own."""
-        others = Field("kept", "_kept", "These have no field here, and apply while they are ticked.")
+        others = Field("kept", "_kept", "Also in your options", "These have no field here. Each applies while ticked.")
         by_name = {field.name: field for field in self.fields}
         homes = {"positive": "decision", "where": "_filter", "exclude": "_filter"}
         homes |= dict.fromkeys(["missing", "merge", "bins", "reference"], "sensitive")
-        for name, text in self.values:
+        for name, text in sorted(self.values, key=lambda option: option[0]):
             if (name, text) not in self.pinned or (name, text) in self.shown or name.startswith("_"):
                 continue
             self.use((name, text), fits=False)
@@ -161,7 +161,7 @@ class PageForm:
             label = f"{name} = {text}" if home is others else f"{LABELS[name]}: {text}"
             home.kept.append(Tick(name, text, label, True))
             if home is not others:
-                home.caution = "Also in your options, but not among the values shown here. Each applies while ticked."
+                home.caution = "Your options also have these, which match nothing above. Each applies while ticked."
             else:
                 home.mentions += [f"--{name}", quoted(text)]
             if name not in flags:

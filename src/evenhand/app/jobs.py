@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from evenhand.app.commands import Flag, Option
 from evenhand.app.fields import LABELS
 from evenhand.app.form import PageForm, is_plain_number, name_in
-from evenhand.app.values import value_table
+from evenhand.app.values import groups_left, value_table
 from evenhand.core import counted, quoted
 from evenhand.data import FEW_VALUES, ColumnValues, band_names, truth_of
 
@@ -86,7 +86,7 @@ def _funnel(form: PageForm) -> None:
                     # A stage at which nobody stopped is still a stage.
                     order.mistake, order.caution = "", order.mistake.removesuffix(" Choose another, or none.")
                 with form.group("card", column.name, "Tick any value that is no stage. Its rows are left out."):
-                    value_table(form, column, ["missing"])
+                    value_table(form, column, ["missing"], {"missing": "No stage"})
         else:
             for column in form.pick_columns("decision", "Steps, from first to last", kind="order", least=2):
                 _decided(form, column, "Means passed")
@@ -154,7 +154,9 @@ def _reading(form: PageForm) -> None:
     with form.inside(form.reading):
         sheets = form.preview.all_sheets if form.preview else ()
         if len(sheets) > 1 or form.texts("sheet"):
-            form.pick("sheet", {"": "Not chosen", **{name: name for name in sheets}})
+            choices = {"": "Choose from the sheets", **{name: name for name in sheets}}
+            sheet = form.pick("sheet", choices, lack="This file has no sheet" if form.preview else "")
+            sheet.mentions += map(quoted, sheet.chosen)
         with form.group("fold", "If the file was not read as it should be"):
             form.text("_heading", hint="Type one column's heading. The row that holds it is taken as the headings.")
             names = form.text("column-names", hint="For a file with no headings: one for each, with commas between.")
@@ -171,15 +173,9 @@ def _groups(form: PageForm, hint: str, has_reference: bool = True) -> None:
             with form.group("card", column.name, key="groups") as card:
                 groups = _bands(form, column) if column.holds_numbers else None
                 if groups is not None:
-                    with form.group("fold", "Values that mean unknown", key=column.name):
-                        value_table(form, column, ["missing"])
+                    _unknown_numbers(form, "sensitive", column)
                 else:
-                    value_table(form, column, ["missing", "merge"])
-                    rows = [row for table in card.walk() for row in table.rows if row.value and row.rows]
-                    merged = [row.aside.removeprefix("counts as ") for row in rows if row.aside]
-                    is_unknown = {row.value for row in rows if row.ticks[0] and row.ticks[0].is_ticked}
-                    gone = is_unknown | {row.value for row in rows if row.aside}
-                    groups = [*(value for value in column.counts if value not in gone), *merged]
+                    groups = groups_left(column, value_table(form, column, ["missing", "merge"]))
                     if form.is_like_ids(column):
                         card.caution = "This looks like a column of IDs or names. Groups need values that people share."
                         groups = []
@@ -191,7 +187,6 @@ def _groups(form: PageForm, hint: str, has_reference: bool = True) -> None:
 def _bands(form: PageForm, column: ColumnValues) -> list[str] | None:
     """The names of the bands, or None if each number is a group."""
     field = form.text(name_in("bins", column), hint="40 gives under 40, and 40 and over. For more, write 25, 40, 55.")
-    field.mentions += [f"--bins {quoted(column.name)}"]
     edges = field.chosen[0].split(",") if field.chosen else []
     if not all(map(is_plain_number, edges)):
         field.mistake = "Write plain numbers, with commas between them, as in 25, 40, 55."
@@ -234,15 +229,23 @@ def _decided(form: PageForm, column: ColumnValues, heading: str) -> None:
         value_table(form, column, ["positive", "missing"], LABELS | {"positive": heading})
 
 
-def _numbers(form: PageForm, name: str, hint: str = "", least: int = 1) -> None:
+def _numbers(form: PageForm, name: str, hint: str = "", least: int = 1) -> bool:
     for column in form.pick_columns(name, hint=hint, least=least):
-        with form.group("fold", "Values that mean unknown", key=f"{name}:{column.name}"):
-            value_table(form, column, ["missing"])
+        _unknown_numbers(form, name, column)
+        return True
+    return False
+
+
+def _unknown_numbers(form: PageForm, name: str, column: ColumnValues) -> None:
+    with form.group("fold", f"Values of {column.name} that mean unknown", key=name):
+        value_table(form, column, ["missing"])
 
 
 def _controls(form: PageForm, hint: str) -> None:
     controls = form.pick_columns("controls", hint=hint, kind="list")
     if numbers := {column.name: column.name for column in controls if column.holds_numbers}:
+        for column in numbers:
+            _unknown_numbers(form, "controls", form.columns[column])
         about = "Such as a job code, where 4 is not twice 2."
         form.pick("categorical", {"": "None", **numbers}, hint=about, kind="list", lack="No such control is called")
 
@@ -259,7 +262,7 @@ def _rows(form: PageForm, has_weights: bool = True, has_people: bool = True) -> 
         for column in form.pick_columns("_filter", hint="To keep or leave out some of the rows.", kind="list"):
             with form.group("card", column.name, key="filter"):
                 value_table(form, column, ["where", "exclude"])
-        if has_weights and form.pick_columns("weight", hint="As in a pivot table's count."):
+        if has_weights and _numbers(form, "weight", "As in a pivot table's count.", least=0):
             kinds = {"": "Not stated", "count": "Counts of people", "survey": "A survey's weights"}
             form.pick("weight-kind", kinds)
         if has_people and has_weights:

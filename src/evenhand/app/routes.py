@@ -17,7 +17,7 @@ from starlette.staticfiles import StaticFiles
 from evenhand.app.desk import Desk
 from evenhand.app.drafts import Draft, as_posted, with_groups_made, with_moved
 from evenhand.app.examples import EXAMPLES
-from evenhand.app.guard import REPORT_POLICY
+from evenhand.app.guard import REPORT_POLICY, too_large
 from evenhand.app.screens import Screens, busy_work, open_question
 from evenhand.app.tasks import FORMATS, OPTIONS_FILE
 from evenhand.core import InputError
@@ -28,7 +28,7 @@ _MAX_FIELDS = 20_000
 
 
 def application(desk: Desk, root: str, max_upload: int) -> Starlette:
-    site = _Site(desk, root, Screens(root, max_upload))
+    site = _Site(desk, root, max_upload)
     routes = [
         Route("/", site.start),
         Route("/upload", site.upload, methods=["POST"]),
@@ -47,8 +47,9 @@ def application(desk: Desk, root: str, max_upload: int) -> Starlette:
 
 
 class _Site:
-    def __init__(self, desk: Desk, root: str, screens: Screens) -> None:
-        self._desk, self._root, self._screens = desk, root, screens
+    def __init__(self, desk: Desk, root: str, max_upload: int) -> None:
+        self._desk, self._root, self._max_upload = desk, root, max_upload
+        self._screens = Screens(root, max_upload)
 
     def start(self, request: Request) -> Response:
         return HTMLResponse(self._screens.start())
@@ -101,7 +102,7 @@ class _Site:
         said = dict(posted)
         choices = [(name, text) for name, text in posted if name not in ("_action", "_is_read")]
         draft = as_posted(before, self._desk.form(before, "_is_read" in said), choices)
-        action = said.get("_action", "").split()
+        action = said.get("_action", "").split(" ", 2)
         question = open_question(before)
         is_answer = len(action) == 2 and action[0] == "answer" and action[1].isdecimal()
         if is_answer and question and int(action[1]) < len(question.choices):
@@ -113,8 +114,8 @@ class _Site:
                 return self._desk.started(draft)
             case ["join"]:
                 return with_groups_made(draft)
-            case ["up" | "down" as way, name, position] if position.isdecimal():
-                return with_moved(draft, name, int(position), -1 if way == "up" else 1)
+            case ["up" | "down" as way, name, text]:
+                return with_moved(draft, name, text, -1 if way == "up" else 1)
             case ["cancel"] if work := busy_work(draft):
                 work.cancel()
         return draft
@@ -124,6 +125,8 @@ class _Site:
             try:
                 if not isinstance(file := form.get("file"), UploadFile) or not file.filename:
                     raise InputError("Choose a file first.")
+                if (file.size or 0) > self._max_upload:
+                    raise InputError(too_large(self._max_upload))
                 path = await run_in_threadpool(self._desk.store, file.filename, file.file)
                 draft = await run_in_threadpool(use, path)
             except InputError as error:

@@ -24,7 +24,7 @@ def look_at(path: Path, options: Sequence[Option], progress: Progress) -> Previe
         found = preview(path, reading, given.get("_heading"), given.get("keep-spellings") == "true", progress)
     if len(found.columns) < 2:
         raise InputError(
-            f"{quoted(path.name)} does not look like a table: it has one column, which begins with "
+            f"{quoted(given.get('sheet', path.name))} does not look like a table: it has one column, which begins with "
             f"{quoted(found.columns[0].name)}. An audit needs a column of groups, and one of decisions or pay."
         )
     return found

@@ -1,6 +1,7 @@
 """A column's values with their counts, and a box for each thing that a value can mean."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 from evenhand.app.commands import Option, in_column
 from evenhand.app.fields import LABELS, Field, Tick, ValueRow
@@ -11,16 +12,20 @@ from evenhand.data import Codebook, ColumnValues, plain_number
 # Up to the first number, every value is listed. Past it, the second number are, and a search finds the others.
 _ALL_SHOWN, _SOME_SHOWN = 25, 8
 _FILTERS = ("where", "exclude")
+#: The option that says so, for each flag and value that is ticked.
+Ticked = dict[tuple[str, str], Option]
 
 
-def value_table(form: PageForm, column: ColumnValues, flags: Sequence[str], labels: Mapping[str, str] = LABELS) -> None:
-    """With a box under each of ``positive``, ``missing``, ``merge``, ``where`` or ``exclude``."""
-    field = form.add("values", f"_values:{column.name}:{flags}", f"Values of {column.name}")
+def value_table(
+    form: PageForm, column: ColumnValues, flags: Sequence[str], labels: Mapping[str, str] = LABELS
+) -> Ticked:
+    """With a box under each flag: ``positive``, ``missing``, ``merge``, ``where`` or ``exclude``."""
+    field = form.add("values", f"_values:{form.parent.id}:{column.name}", f"Values of {column.name}")
     field.headings, field.mentions = [labels[flag] for flag in flags], [f"--{flag}" for flag in flags]
     key = Codebook(keep_spellings=("keep-spellings", "true") in form.values).key
     counts: dict[str, int | None] = {**column.counts, **({"": column.blanks} if column.blanks else {})}
     value_of = {key(value): value for value in counts}
-    ticked: dict[tuple[str, str], Option] = {}
+    ticked: Ticked = {}
     for flag in [*flags, *["_join"] * ("merge" in flags)]:
         for text in form.texts(flag):
             value, is_tied = _value_in(column, flag, text, is_group="merge" in flags)
@@ -28,8 +33,11 @@ def value_table(form: PageForm, column: ColumnValues, flags: Sequence[str], labe
                 continue
             if key(value) not in value_of:
                 value_of[key(value)], counts[value] = value, None if column.has_more else 0
-            if ticked.setdefault((flag, value := value_of[key(value)]), (flag, text)) == (flag, text):
-                form.use((flag, text), fits=counts[value] != 0)
+            ticked.setdefault((flag, value_of[key(value)]), (flag, text))
+    # In the file's order, so that the same ticks always give the same options.
+    for flag, value in product([*flags, "_join"], counts):
+        if (flag, value) in ticked:
+            form.use(ticked[flag, value], fits=counts[value] != 0)
     field.is_open = bool(ticked)
     if lacking := [value for value, rows in counts.items() if rows == 0]:
         field.caution = f"Your options name {listing(lacking)}, which this column does not hold."
@@ -38,13 +46,25 @@ def value_table(form: PageForm, column: ColumnValues, flags: Sequence[str], labe
         listed = _listed(form, field, column, counts, {value for _, value in ticked})
         for value in listed:
             row = [_tick(column, flag, labels[flag], value, ticked) for flag in flags]
-            merged = ticked.get(("merge", value))
-            aside = f"counts as {merged[1].rpartition('=')[2]}" if merged else ""
+            aside = f"counts as {group}" if (group := _group(ticked, value)) else ""
             field.rows.append(ValueRow(value, counts.get(value), row, aside))
         if joining := [value for flag, value in ticked if flag == "_join"]:
-            name = form.text(name_in("_group", column), "Name of the group", f"Blank for {quoted(joining[0])}.")
-            if form.is_checked and len(joining) == 1 and not name.chosen:
-                name.mistake = f"Tick a value to go with {quoted(joining[0])}, or give it a new name, or untick it."
+            name = form.text(name_in("_group", column), "Name of the group", f"By default, {quoted(joining[0])}.")
+            field.joining = f"{listing(joining, 5)} will count as one group. Finish this one before you tick the next."
+            if len(joining) == 1:
+                field.joining = f"Tick the values that go with {quoted(joining[0])}, or give it a new name."
+                name.mistake = "Finish this group, or untick its value." * (form.is_checked and not name.chosen)
+    return ticked
+
+
+def groups_left(column: ColumnValues, ticked: Ticked) -> list[str]:
+    """The column's groups, after its unknown values and its merges."""
+    known = [value for value in column.counts if ("missing", value) not in ticked]
+    return list(dict.fromkeys(_group(ticked, value) or value for value in known))
+
+
+def _group(ticked: Ticked, value: str) -> str:
+    return ticked.get(("merge", value), ("", ""))[1].rpartition("=")[2]
 
 
 def _value_in(column: ColumnValues, flag: str, text: str, is_group: bool) -> tuple[str | None, bool]:
@@ -81,9 +101,7 @@ def _listed(
     return [value for value in values if value in listed] + typed
 
 
-def _tick(
-    column: ColumnValues, flag: str, label: str, value: str, ticked: Mapping[tuple[str, str], Option]
-) -> Tick | None:
+def _tick(column: ColumnValues, flag: str, label: str, value: str, ticked: Ticked) -> Tick | None:
     label = f"{label}: {value or 'blank'}"
     if option := ticked.get((flag, value)):
         return Tick(*option, label, True)

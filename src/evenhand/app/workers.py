@@ -14,7 +14,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, Generic, TypeVar
+from typing import IO, Any, Generic, TypeVar, cast
 
 from evenhand.core import InputError, Question
 
@@ -52,11 +52,11 @@ class Work(Generic[Value]):
 
     def follow(self, call: object, release: Callable[[bool], None]) -> None:
         """Hand the call over and hear the child out. ``release`` is told whether it can be used again."""
-        assert self._child.stdin and self._child.stdout  # noqa: PT018
+        calls, replies = cast(tuple[IO[bytes], IO[bytes]], (self._child.stdin, self._child.stdout))
         is_sound = True
         try:
-            _send(self._child.stdin, call)
-            while isinstance(outcome := pickle.load(self._child.stdout), float):
+            _send(calls, call)
+            while isinstance(outcome := pickle.load(replies), float):
                 self.share = outcome
         except (OSError, EOFError, pickle.UnpicklingError):
             outcome, is_sound = (None, InputError(_ENDED)), False
@@ -141,6 +141,7 @@ def work_for_parent() -> None:
     threading.Thread(target=listen, daemon=True).start()
     while True:
         function, arguments = calls.get()
+        outcome: tuple[object, InputError | None]
         try:
             outcome = function(*arguments, lambda done, total: _send(replies, done / max(total, 1))), None
         except InputError as error:

@@ -60,7 +60,7 @@ def read_table(path: Path) -> Any:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"Cannot read {quoted(path)}: {error.strerror}.") from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{quoted(path)} is not valid TOML in UTF-8: {error}.") from None
     return table["tool"].get("evenhand", {}) if isinstance(table.get("tool"), dict) else table
 

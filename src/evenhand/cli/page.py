@@ -57,7 +57,7 @@ class RealCommandLine:
     def flags(self, command: str) -> dict[str, "Flag"]:
         from evenhand.app import Flag
 
-        flags = {}
+        flags: dict[str, Flag] = {}
         for argument in _app([command])[command].assemble_argument_collection():
             own, *others = (name.removeprefix("--").lower() for name in argument.names)
             if own not in ("*", "config", *PATHS):

@@ -96,8 +96,10 @@ function patch(old, fresh) {
   }
   if (old.matches("iframe, progress, #busy-share") || touched.has(old)) return;
   const { value, checked } = fresh;
+  // A fold is the user's to open and close, until it gains a choice or holds a mistake.
+  const opens = fresh.open && (("hasChoices" in fresh.dataset && !("hasChoices" in old.dataset)) || fresh.querySelector("[data-mistake]"));
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
-    if (name === "open") old.open ||= fresh.querySelector("[data-mistake]") !== null;
+    if (name === "open") old.open ||= Boolean(opens);
     else if (!fresh.hasAttribute(name)) old.removeAttribute(name);
     else if (old.getAttribute(name) !== fresh.getAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
   }

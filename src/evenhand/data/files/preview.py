@@ -27,7 +27,7 @@ _LIKE_A_NUMBER = r"^[\s(+−$€£¥-]*[.,]?[0-9][0-9\s.,']*([eE][-+]?[0-9]+)?[\
 class ColumnValues:
     """The rows that hold each value, commonest first. The spellings of a value count as one, as in an audit.
 
-    If ``has_more``, the column has over `MAX_VALUES` values, and ``counts`` has only some that are not numbers.
+    If ``has_more``, the column has over `MAX_VALUES` values, and ``counts`` has only its few numbers or its few words.
     """
 
     name: str
@@ -51,11 +51,12 @@ class Preview:
 def preview(path: Path, options: ReadOptions, heading: str | None, keep_spellings: bool, progress: Progress) -> Preview:
     """One pass over the file. The header is the row that holds ``heading`` or, without one, the first below titles."""
     codebook, named = Codebook(keep_spellings=keep_spellings), as_list(heading)
+    what = quoted(path.name) if options.sheet is None else f"The sheet {quoted(options.sheet)}"
     with reading([InputFile.at(path)]):
         opened = open_file(path, ReadRequest(named, options, codebook, "read", named))
         header = opened.header if isinstance(opened, Sheet) else opened.collect_schema().names()
         if not any(header):
-            raise InputError(f"{quoted(path.name)} is empty.")
+            raise InputError(f"{what} is empty.")
         counters = [_ValueCounter(name) for name in distinct_names(header)]
         first_rows: list[list[str]] = []
         n_rows = 0
@@ -66,7 +67,7 @@ def preview(path: Path, options: ReadOptions, heading: str | None, keep_spelling
             n_rows += cells.height
             progress(round(1000 * share), 1000)
     if not n_rows:
-        raise InputError(f"{quoted(path.name)} has no rows below its first, so it holds no table of people.")
+        raise InputError(f"{what} has no rows below its first, so it holds no table of people.")
     columns = [counter.values(codebook) for counter in counters]
     sheets, notes = (opened.all_sheets, opened.notes) if isinstance(opened, Sheet) else ((), ())
     return Preview(columns, first_rows[:_FIRST_ROWS], n_rows, sheets, notes)
@@ -74,7 +75,7 @@ def preview(path: Path, options: ReadOptions, heading: str | None, keep_spelling
 
 def _sheet_parts(sheet: Sheet) -> Iterator[tuple[pl.DataFrame, float]]:
     is_header = pl.all_horizontal(pl.nth(at).fill_null("") == name for at, name in enumerate(sheet.header))
-    is_empty = pl.all_horizontal(pl.all().fill_null("") == "")
+    is_empty = pl.all_horizontal(pl.all().fill_null("").str.strip_chars() == "")
     for block in sheet.blocks():
         yield block.cells.filter(~is_empty & ~is_header).collect(), block.progress
 

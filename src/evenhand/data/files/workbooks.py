@@ -43,10 +43,10 @@ def read_workbook(path: Path, request: ReadRequest) -> Sheet:
         headers, sheet, all_sheets = _load(path, request)
         wanted = 1 if given else len(request.named)
         if len(matching := [name for name, each in headers.items() if each.cells and each.found >= wanted]) > 1:
-            held = "these columns" if request.named else "something"
+            held = "all hold these columns" if request.named else "may each be the one to read"
             raise Question(
                 "sheet",
-                f"The sheets {listing(matching)} of {quoted(path.name)} all hold {held}.",
+                f"The sheets {listing(matching)} of {quoted(path.name)} {held}.",
                 [Choice(f"you mean {quoted(name)}", {"sheet": name}) for name in matching],
             )
         # Rows and columns are counted from A1 until the end. A blank is "".
