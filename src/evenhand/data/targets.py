@@ -51,9 +51,13 @@ def read_target(
     labels = sorted(map(str, labels) if is_mixed else labels)
     chosen = find_value(default_positive(labels) if positive is None else positive, labels)
     if chosen is None:
+        recoded = (
+            " VotingClassifier, StackingClassifier and cross_val_predict recode the labels to 0 and 1, in sorted "
+            "order, before a model sees them. Inside those, recode y yourself, with 1 for the positive label."
+        )
         raise InputError(
             f"{argument('positive', positive)} is not a label.{suggestion(positive, labels)} "
-            f"{y.name} holds {listing(labels)}."
+            f"{y.name} holds {listing(labels)}.{recoded if y.name == 'y' and labels == [0, 1] else ''}"
         )
     *keys, wanted = label_keys([*values, labels[chosen]], key_of)
     classes = np.array(labels)

@@ -60,6 +60,18 @@ class FairnessScorer:
             return math.nan
         return value if GAPS[self.gap].is_floor else -value
 
+    def _accept_sample_weight(self) -> bool:
+        """A search with several scorers asks each of them this, and fails on one that cannot answer."""
+        return True
+
+    def get_metadata_routing(self) -> Any:
+        """Where scikit-learn's metadata routing is on, the scorer asks for the weights."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        request.score.add_request(param="sample_weight", alias=True)
+        return request
+
 
 def fairness_scorer(
     gap: GapName, sensitive: Any = None, *, positive: Any = None, adverse: bool | None = None

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import VotingClassifier
 
 import evenhand as eh
 from evenhand.data.arrays import column_beside, read_weights
@@ -40,3 +41,10 @@ def test_doubtful_labels_are_refused(y, positive, message):
 def test_doubtful_weights_are_refused(weights):
     with pytest.raises(eh.InputError, match="sample_weight"):
         read_weights(X, 3, weights)
+
+
+def test_labels_that_scikit_learn_has_recoded_are_named_as_the_cause():
+    model = eh.UnawareClassifier("sex", estimator="logistic", positive="approved")
+    rows, labels = {"sex": ["F", "M"] * 10, "years": list(range(20))}, ["approved", "denied"] * 10
+    with pytest.raises(eh.InputError, match=r"VotingClassifier.* recode the labels to 0 and 1"):
+        VotingClassifier([("ours", model)]).fit(rows, labels)

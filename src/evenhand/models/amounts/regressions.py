@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression
 from evenhand.core import Floats, InputError, argument_name, joined, suggestion
 from evenhand.data import combined, merged, number_bits
 from evenhand.models.base import DenseEncoder, Features, check_regressor, check_stop, one_blas_thread
-from evenhand.models.learners import Learner, as_people, fitted_copy, import_lightgbm
+from evenhand.models.learners import Learner, as_people, asked, fitted_copy, import_lightgbm, is_fitted_model
 from evenhand.models.learners.trees import TreeLearner
 
 
@@ -103,11 +103,13 @@ class WrappedRegression:
         return self.learner.inputs(features)
 
     def fit(self, inputs: Any, amounts: Floats, weights: Floats, seed: int) -> Self:
+        if is_fitted_model(self.learner.estimator):
+            return self
         fitted = fitted_copy(self.learner.estimator, inputs, amounts, weights, seed)
         return replace(self, learner=replace(self.learner, estimator=fitted))
 
     def predict(self, inputs: Any) -> Floats:
-        amounts = np.asarray(self.learner.estimator.predict(inputs), dtype=np.float64).reshape(len(inputs))
+        amounts = asked(self.learner.estimator, "predict", inputs).astype(np.float64).reshape(len(inputs))
         if not np.isfinite(amounts).all():
             raise InputError("The wrapped estimator predicts NaN or infinity for some rows.")
         return amounts

@@ -13,7 +13,19 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
-from evenhand.core import Floats, InputError, Ints, argument, check_choice, check_number, check_whole, listing, sums_by
+from evenhand.core import (
+    Floats,
+    InputError,
+    Ints,
+    argument,
+    check_choice,
+    check_number,
+    check_whole,
+    joined,
+    listing,
+    sums_by,
+    warn,
+)
 from evenhand.data import Codebook, WeightKind, advice_on_counts, group_label
 from evenhand.metrics import Estimate
 from evenhand.models.amounts.barycenter import QuantileMap
@@ -23,8 +35,9 @@ from evenhand.models.amounts.membership import Membership
 from evenhand.models.amounts.regressions import AnyRegression, prepare_regression
 from evenhand.models.amounts.shift import MeanShift
 from evenhand.models.base import AmountData, AttributeUse, BaseRegressor, Columns, People, Seed, drawn_seed
-from evenhand.models.fitting import take_rows
+from evenhand.models.fitting import broken_monotony, take_rows
 from evenhand.models.fitting.folds import split_people
+from evenhand.models.learners import is_monotone
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -147,6 +160,13 @@ class FairRegressor(BaseRegressor):
         warn_about_gap(after, data.group_names, self.constraint, self.tolerance, gap)
         errors = self.rmse_, self.uncorrected_rmse_
         warn_about_accuracy(*(1 - (error / spread) ** 2 if np.ptp(unseen.amounts) else 0.0 for error in errors))
+        is_at_risk = not self.use_sensitive and is_monotone(self.estimator)
+        if is_at_risk and (broken := broken_monotony(data, self._uncorrected, self._amount)):
+            warn(
+                "The estimator has monotone constraints, but the correction is not bound by them. Some predictions go "
+                f"against its own along {joined(broken)}. With {argument('use_sensitive', True)} the correction keeps "
+                "each group's order."
+            )
 
     def _fit_regressions(self, data: AmountData, seed: int) -> tuple[AmountData, Ints, Floats]:
         """The rows that some model did not see, with the fold and that model's prediction of each."""
@@ -180,11 +200,13 @@ class FairRegressor(BaseRegressor):
                 self.attribute_use_ = "ignores"
         return self._corrected(sample.values, data.groups if self.use_sensitive else None, scores)
 
-    def _amount(self, people: People) -> Floats:
+    def _uncorrected(self, people: People) -> Floats:
         inputs = self.regressions_[0].inputs(people.features)
-        predictions: Any = sum(each.predict(inputs) for each in self.regressions_) / len(self.regressions_)
+        return cast(Floats, sum(each.predict(inputs) for each in self.regressions_) / len(self.regressions_))
+
+    def _amount(self, people: People) -> Floats:
         scores = None if self.membership_ is None else self.membership_.scores(people.features)
-        return self._corrected(predictions, people.groups, scores)
+        return self._corrected(self._uncorrected(people), people.groups if self.use_sensitive else None, scores)
 
     def _corrected(self, predictions: Floats, groups: Ints | None, scores: Floats | None) -> Floats:
         correction = self.correction_

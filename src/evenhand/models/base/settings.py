@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state
 
-from evenhand.core import InputError, argument, check_whole, joined, quoted
+from evenhand.core import InputError, argument, check_whole, joined, listing, quoted
 from evenhand.data import Codebook
 from evenhand.metrics import gap_name
 from evenhand.models.base.model import Columns
@@ -15,8 +16,9 @@ from evenhand.models.base.model import Columns
 Seed = int | np.random.RandomState | None
 Objective = Literal["accuracy", "balanced_accuracy"]
 OBJECTIVES = get_args(Objective)
-# These follow the sorted labels, in scikit-learn, LightGBM and XGBoost.
-_BY_ORDER = ("monotonic_cst", "monotone_constraints", "scale_pos_weight", "priors", "class_prior")
+MONOTONE = ("monotone_constraints", "monotone_constraint", "monotonic_cst", "mc")
+# These follow the sorted labels, in scikit-learn, LightGBM, XGBoost and CatBoost.
+_BY_ORDER = (*MONOTONE, "scale_pos_weight", "priors", "class_prior", "class_weights")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -65,7 +67,9 @@ def check_label_settings(settings: Mapping[str, Any], labels: Sequence[Any]) -> 
         owner, _, name = path.rpartition("__")
         if not owner or value is None:
             continue
-        if name == "class_weight" and isinstance(value, Mapping):
+        if isinstance(value, FrozenEstimator) and hasattr(value, "classes_"):
+            _check_frozen_part(value, labels)
+        if name in ("class_weight", "class_weights") and isinstance(value, Mapping):
             is_reversed = any(key in labels and key != labels.index(key) for key in value)
         else:
             is_neutral = name == "scale_pos_weight" and np.array_equal(value, 1)
@@ -76,3 +80,11 @@ def check_label_settings(settings: Mapping[str, Any], labels: Sequence[Any]) -> 
                 f"would not mean what it does on y. Recode y that way, and write {name} and "
                 f"{argument('positive')} to match."
             )
+
+
+def _check_frozen_part(part: Any, labels: Sequence[Any]) -> None:
+    if not part.classes_.tolist() == list(labels) == [0, 1]:
+        raise InputError(
+            f"The estimator holds a frozen classifier of {listing(part.classes_)}, but learns 1 for "
+            f"{quoted(labels[1])} and 0 for {quoted(labels[0])}. Fit the whole estimator first, and give it frozen."
+        )

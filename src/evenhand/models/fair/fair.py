@@ -1,5 +1,6 @@
 """The most accurate model inside limits that hold on new people."""
 
+import warnings
 from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -7,7 +8,17 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from evenhand.core import Bools, Floats, InputError, argument, argument_name, check_flag
+from evenhand.core import (
+    Bools,
+    Floats,
+    InputError,
+    argument,
+    argument_name,
+    check_flag,
+    joined,
+    recorded_warnings,
+    warn,
+)
 from evenhand.data import DataTable
 from evenhand.models.base import AttributeUse, People, TrainingData, one_blas_thread, outcomes_compared
 from evenhand.models.fair.base import MAX_GROUPS, SeveralLimitsClassifier
@@ -17,8 +28,8 @@ from evenhand.models.fair.joint import JointModel
 from evenhand.models.fair.search import MultiplierSearch, scores
 from evenhand.models.fair.single import imitations
 from evenhand.models.fair.task import FitTask
-from evenhand.models.fitting import BinaryModel, HeldOutTest
-from evenhand.models.learners import AnyLearner, PrefitModel, check_score_column
+from evenhand.models.fitting import BinaryModel, HeldOutTest, broken_monotony
+from evenhand.models.learners import AnyLearner, PrefitModel, check_score_column, is_fitted_model, is_monotone
 
 # Candidates between exact parity and the limit: for the test, and for single models, which each cost fits.
 _TESTED, _DISTILLED = 8, 3
@@ -81,7 +92,7 @@ class FairClassifier(SeveralLimitsClassifier):
     single_model : bool, default=False
         Fit one ordinary model to imitate the rule, so that no estimate of anyone's group is made at prediction.
     prefit : bool, default=False
-        Whether ``estimator`` is fitted already, on other rows than these. LightGBM then estimates the groups.
+        Whether ``estimator`` is fitted already, on other rows than these. A frozen model or a bare booster is.
     score_column : str or int, default=None
         A column of X that holds the scores to correct, in place of an estimator. A higher score speaks for the positive
         label. LightGBM estimates the groups from all the features.
@@ -174,7 +185,13 @@ class FairClassifier(SeveralLimitsClassifier):
             other.set_params(limits={column: {other.constraint: tolerance}}, constraint=self.constraint, tolerance=None)
         vars(other).pop("held_out_", None)
         other.curve_ = self.curve_.with_tolerance(other._limits()[0].tolerance)
-        other._choose(other.curve_.counts[np.argmax(other.curve_.gains)])
+        plain = self.curve_.counts[np.argmax(self.curve_.gains)]
+        with recorded_warnings() as outdated, warnings.catch_warnings(action="ignore"):
+            copy(self)._choose(plain)
+        with recorded_warnings() as caveats:
+            other._choose(plain)
+        if self.caveats_ is not None:
+            other.caveats_ = [text for text in self.caveats_ if text not in outdated] + caveats
         return other
 
     @property
@@ -205,11 +222,15 @@ class FairClassifier(SeveralLimitsClassifier):
                 f"{argument_name('score_column')} names the column of groups or clusters. A column plays only one part."
             )
 
+    @property
+    def _is_prefit(self) -> bool:
+        return self.prefit or is_fitted_model(self.estimator)
+
     def _attribute_use(self) -> AttributeUse:
         return "uses" if self.use_sensitive else "ignores" if self.single_model else "infers"
 
     def _labels_taught(self) -> list[Any]:
-        labels = [] if self.prefit else super()._labels_taught()
+        labels = [] if self._is_prefit else super()._labels_taught()
         return labels[::-1] if self._spares else labels
 
     def _fit(self, data: TrainingData) -> None:
@@ -239,13 +260,26 @@ class FairClassifier(SeveralLimitsClassifier):
             unseen = joint.probabilities(task.tested)
             self.tests_ = self._tests(task, [scores(unseen, rule) > 0 for rule in curve.rules])
         self._choose(plain)
+        if is_monotone(self.estimator):
+            self._check_monotony(data, joint)
+
+    def _check_monotony(self, data: TrainingData, joint: JointModel) -> None:
+        def accepts(people: People) -> Floats:
+            return 1.0 * (self._decide(people) != self.spares_)
+
+        if broken := broken_monotony(data, joint.outcome, accepts):
+            warn(
+                "The estimator has monotone constraints, but the correction is not bound by them. Some decisions go "
+                f"against its score along {joined(broken)}. FairBoostingClassifier keeps such constraints exactly: "
+                f"give them as {argument_name('monotone')}."
+            )
 
     def _outcome_source(self, task: FitTask) -> Any:
         """The estimator to fit, or the user's own scores."""
         data, labels = task.validation.data, self._outcome_labels
         if self.score_columns_:
             return GivenOutcome.of(self.score_columns_[0], labels, data, self.spares_)
-        if self.prefit:
+        if self._is_prefit:
             model = PrefitModel.of(self.estimator, "auto", data.features, labels)
             return GivenOutcome.of(model, labels, data, self.spares_)
         return self.estimator

@@ -18,7 +18,7 @@ from evenhand.data import Column, combined, merged, number_bits
 from evenhand.models.base import Features, People
 from evenhand.models.fair.given import GivenOutcome
 from evenhand.models.fitting import BinaryModel, Validation, fit_each, fit_platt
-from evenhand.models.learners import AnyLearner, Learner, prepare_learner
+from evenhand.models.learners import AnyLearner, Learner, prepare_learner, without_outcome_settings
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,8 @@ class CalibratedFactors:
     """The factors, with the learner that encodes their inputs, and Platt's slope and intercept for the outcome.
 
     A user's estimator is tuned for the outcome, and would memorise small groups. So the groups have the built-in trees
-    as their ``group_learner``, unless some feature is one that only the user's Pipeline can read.
+    as their ``group_learner``. Where some feature is one that only the user's Pipeline can read, they have a copy of
+    that, without its settings for the outcome.
     """
 
     learner: AnyLearner
@@ -89,8 +90,7 @@ class CalibratedFactors:
             for low, middle, high in _dichotomies(0, data.n_groups):
                 targets.append((data.groups >= middle, has_value & (low <= data.groups) & (data.groups < high)))
         jobs = [(labels, among & learns) for labels, among in targets for learns in validation.learns]
-        is_readable = all(feature.kind != "unusable" for feature in features.schema.features)
-        helper = prepare_learner(None, features, data.weights) if isinstance(learner, Learner) and is_readable else None
+        helper = _group_learner(learner, features, data.weights)
         parts = [(learner, jobs)] if helper is None else [(learner, jobs[:n_models]), (helper, jobs[n_models:])]
         fits = [
             fit
@@ -173,6 +173,14 @@ class JointModel:
             return joint
         known = (groups[:, None] == np.arange(self.n_groups)).astype(np.float64)
         return np.hstack([joint, _product(aware[0], known, known)])
+
+
+def _group_learner(learner: AnyLearner, features: Features, weights: Floats) -> AnyLearner | None:
+    if not isinstance(learner, Learner):
+        return None
+    if all(feature.kind != "unusable" for feature in features.schema.features):
+        return prepare_learner(None, features, weights)
+    return replace(learner, estimator=without_outcome_settings(learner.estimator))
 
 
 def _product(positive: Floats, groups_if_negative: Floats, groups_if_positive: Floats) -> Floats:

@@ -15,6 +15,7 @@ from evenhand.models.fitting.certificate import (
 from evenhand.models.fitting.cross_fitting import BinaryModel, Target, cross_fit, fit_each
 from evenhand.models.fitting.estimators import CostSensitiveClassifier, LimitedClassifier
 from evenhand.models.fitting.folds import Folds, hold_out, stratified_folds, take_rows
+from evenhand.models.fitting.monotony import broken_monotony
 from evenhand.models.fitting.optimism import Validation, effective_sizes, expected_gap
 from evenhand.models.fitting.problem import CONSTRAINTS, Constraint, Limit, Problem, is_symmetric, outcome_sizes
 from evenhand.models.fitting.tallies import Tally

@@ -1,4 +1,4 @@
-"""Scores that no fit of ours made: a column of X, or a model that was fitted beforehand."""
+"""A user's model that was fitted beforehand: a scikit-learn classifier, a bare booster or a statsmodels result."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -6,50 +6,31 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+from sklearn.base import is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from evenhand.core import Floats, InputError, argument, argument_name, counted, listing, quoted, spelling_key
+from evenhand.core import Bools, Floats, InputError, argument, listing
 from evenhand.data import find_value, truth_of
 from evenhand.models.base import Features, Schema
+from evenhand.models.learners.feeding import fitted_columns
 from evenhand.models.learners.own_columns import OwnColumns
-from evenhand.models.learners.wrapped import answered
+from evenhand.models.learners.parts import library_of
+from evenhand.models.learners.score_column import checked_scores
+from evenhand.models.learners.training import asked
 
 RESPONSES = ("predict_proba", "decision_function", "predict")
 
 
-def check_score_column(score_column: Any, estimator: Any) -> None:
-    if score_column is not None and (estimator is not None or np.ndim(score_column)):
-        raise InputError(
-            f"{argument_name('score_column')} names one column, and takes the place of "
-            f"{argument_name('estimator')}. Give one or the other."
-        )
-
-
-def column_scores(features: Features, labels: Sequence[object]) -> Floats:
-    """The only feature, as scores. Text must be the negative and positive ``labels``, or yes and no."""
-    (feature,), (column,) = features.schema.features, features.source.columns
-    if feature.kind == "number":
-        scores = feature.numbers(column).astype(np.float64, copy=False)
-    else:
-        distinct = column.distinct
-        keys = [spelling_key(value) for value in distinct.values]
-        meaning = {key: float(truth) for key in keys if (truth := truth_of(key)) is not None}
-        meaning |= {"": np.nan} | {spelling_key(label): float(i) for i, label in enumerate(labels)}
-        found = zip(distinct.values, keys, distinct.sizes(), strict=False)
-        if others := [value for value, key, size in found if size and key not in meaning]:
-            raise InputError(
-                f"{quoted(feature.name)} must hold numbers, or the decisions {listing(labels)}; it holds "
-                f"{listing(others, 5)}. Convert it to numbers, higher for {quoted(labels[1])}."
-            )
-        scores = np.array([*(meaning.get(key, np.nan) for key in keys), np.nan])[distinct.codes]
-    return _checked(scores, quoted(feature.name))
-
-
 @dataclass(frozen=True)
 class PrefitModel:
-    """A user's fitted classifier, the ``columns`` that it reads, and where the positive label is in its classes."""
+    """The ``columns`` that it reads, the method that gives its score, and where the positive label is in its classes.
+
+    A model without classes scores the 1 of a 0/1 outcome. Files before format 3 have no ``encoder``.
+    """
 
     estimator: Any
     columns: tuple[str, ...]
@@ -61,49 +42,92 @@ class PrefitModel:
     def of(cls, estimator: Any, response: str, features: Features, labels: Sequence[object]) -> "PrefitModel":
         """``labels`` are y's negative and positive ones."""
         estimator = estimator.estimator if isinstance(estimator, FrozenEstimator) else estimator
-        try:
-            check_is_fitted(estimator)
-        except (NotFittedError, TypeError) as error:
-            raise InputError(
-                f"{argument('prefit', True)} needs a fitted classifier as estimator. clone() and GridSearchCV undo its "
-                "fit unless it is wrapped in sklearn.frozen.FrozenEstimator."
-            ) from error
+        _check_fitted(estimator)
         methods = [name for name in RESPONSES if response in ("auto", name) and hasattr(estimator, name)]
-        if not methods or not hasattr(estimator, "classes_"):
+        if not methods or (hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator)):
             wanted = "" if response == "auto" else f" with {response}"
             raise InputError(f"estimator must be a classifier{wanted}, and {type(estimator).__name__} is not.")
-        wanted_columns = _columns_read(estimator) or features.schema.names
-        if absent := [name for name in wanted_columns if name not in features.schema.names]:
-            raise InputError(
-                f"The fitted estimator reads {listing(absent)}, which is not among the features. Add it to X, or if "
-                f"it is a sensitive column, set {argument('use_sensitive', True)}."
-            )
+        encoder = fitted_columns(estimator, features, estimator)
         # A copy, so that refitting the original cannot move the scores from under the thresholds.
-        return cls(deepcopy(estimator), tuple(wanted_columns), methods[0], _positive_position(estimator, labels))
+        return cls(deepcopy(estimator), encoder.names, methods[0], _positive_position(estimator, labels), encoder)
 
     def scores(self, features: Features) -> Floats:
-        if not len(features):
-            return np.zeros(0)
-        described = dict(zip(features.schema.names, features.schema.features, strict=True))
+        """Higher for the positive label, on the model's own scale."""
+        return self._scores(self.inputs(features))
+
+    def inputs(self, features: Features) -> Any:
+        if self.encoder is not None:
+            return self.encoder.transform(features)
+        some = features.select(self.columns)
         library = features.schema.library if hasattr(self.estimator, "feature_names_in_") else "numpy"
-        schema = Schema(tuple(described[name] for name in self.columns), library)
-        frame = Features(schema, features.source.select(self.columns)).frame()
-        answer = answered(getattr(self.estimator, self.response)(frame))
-        if self.response == "predict":
-            scores = answer == self.estimator.classes_[self.positive]
-        else:
-            scores = answer[:, self.positive] if answer.ndim == 2 else answer if self.positive else -answer
-        return _checked(scores.astype(np.float64), "The estimator's score")
+        return Features(Schema(some.schema.features, library), some.source).frame()
+
+    def chance(self, inputs: Any) -> Floats:
+        scores = self._scores(inputs)
+        if self.response == "decision_function":
+            return expit(scores)
+        if ((scores < 0) | (scores > 1)).any():
+            raise InputError(
+                f"This {type(self.estimator).__name__} gives scores outside 0 to 1, so it has no decisions of its own. "
+                "FairClassifier and ThresholdClassifier can set a threshold on them."
+            )
+        return scores
+
+    def decide(self, inputs: Any) -> Bools:
+        if not (len(inputs) and _gives_labels(self.estimator)):
+            return self.chance(inputs) > 0.5
+        return self._answer("predict", inputs) == self.estimator.classes_[self.positive]
+
+    def _scores(self, inputs: Any) -> Floats:
+        if not len(inputs):
+            return np.zeros(0)
+        if self.response == "predict" and _gives_labels(self.estimator):
+            return self.decide(inputs).astype(np.float64)
+        answer = self._answer(self.response, inputs)
+        if answer.dtype.kind not in "biuf" or answer.shape[1:] not in ((), (2,)):
+            raise InputError(f"This {type(self.estimator).__name__} must give one number a row, or one for each label.")
+        answer = answer.astype(np.float64)
+        if answer.ndim == 2:
+            answer = answer[:, self.positive]
+        elif not self.positive:
+            answer = -answer if self.response == "decision_function" else 1 - answer
+        return checked_scores(answer, "The estimator's score")
+
+    def _answer(self, method: str, inputs: Any) -> NDArray[Any]:
+        model = self.estimator
+        if hasattr(model, "inplace_predict"):
+            # XGBoost's bare booster takes a frame only here.
+            method = "inplace_predict"
+        elif library_of(model) == "statsmodels" and "const" in model.model.exog_names and "const" not in self.columns:
+            inputs = np.insert(np.asarray(inputs, dtype=np.float64), model.model.exog_names.index("const"), 1, axis=1)
+        answer = asked(model, method, inputs)
+        if answer.shape[:1] != (len(inputs),):
+            raise InputError(
+                f"This {type(model).__name__} gave an answer of shape {answer.shape} for {len(inputs)} rows."
+            )
+        return answer[:, 0] if answer.shape[1:] == (1,) else answer
 
 
-def _columns_read(estimator: Any) -> list[str]:
-    if not hasattr(estimator, "feature_names_in_"):
-        return []
-    # Evenhand's own models need only some of the columns that they were fitted on.
-    return [str(name) for name in getattr(estimator, "required_columns_", estimator.feature_names_in_)]
+def _check_fitted(estimator: Any) -> None:
+    """Only scikit-learn has a convention for that. Any other model is simply asked."""
+    try:
+        if estimator is None or isinstance(estimator, str | type) or hasattr(estimator, "__sklearn_tags__"):
+            check_is_fitted(estimator)
+    except (NotFittedError, TypeError) as error:
+        raise InputError(
+            f"{argument('prefit', True)} needs a fitted classifier as estimator. clone() and GridSearchCV undo its "
+            "fit unless it is wrapped in sklearn.frozen.FrozenEstimator."
+        ) from error
+
+
+def _gives_labels(estimator: Any) -> bool:
+    """CatBoost's bare model knows its classes, but predicts a raw score."""
+    return hasattr(estimator, "classes_") and type(estimator).__name__ != "CatBoost"
 
 
 def _positive_position(estimator: Any, labels: Sequence[object]) -> int:
+    if not hasattr(estimator, "classes_"):
+        return int(truth_of(labels[1]) is not False)
     negative, positive = (find_value(label, estimator.classes_) for label in labels)
     if len(estimator.classes_) != 2 or positive is None or negative != 1 - positive:
         raise InputError(
@@ -111,12 +135,3 @@ def _positive_position(estimator: Any, labels: Sequence[object]) -> int:
             "Code y as it was coded for the estimator."
         )
     return positive
-
-
-def _checked(scores: Floats, source: str) -> Floats:
-    if n_bad := int(np.count_nonzero(~np.isfinite(scores))):
-        raise InputError(
-            f"{source} is missing or infinite in {counted(n_bad, 'row')}, and a threshold cannot decide without a "
-            "score. Drop those rows, or fill them in."
-        )
-    return scores

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,16 @@ from evenhand.core import as_text
 from evenhand.data import Column, Library
 from evenhand.models.base.features import Features, as_in_training, frame_of
 from evenhand.models.base.schema import MISSING_CODE, UNSEEN_CODE, Feature, plain_value
+
+
+class Reading(NamedTuple):
+    """How an estimator reads categories. With ``verbatim``, spellings that Evenhand would merge or blank stay as they
+    are. ``is_coded`` asks for a categorical type even for text. `OwnCategories` describes the others."""
+
+    verbatim: bool = False
+    is_coded: bool = False
+    is_closed: bool = False
+    blank: str | None = None
 
 
 @dataclass(frozen=True)
@@ -29,16 +39,18 @@ class OwnCategories:
     blank: str | None = None
 
     @classmethod
-    def learn(cls, feature: Feature, column: Column, verbatim: bool, is_coded: bool) -> Self:
-        """With ``verbatim``, spellings that Evenhand takes for one category, or for no value, stay apart."""
-        values = [plain_value(value) for value in column.distinct.values if value is not None]
-        if not verbatim:
+    def learn(cls, feature: Feature, column: Column, library: Library, reading: Reading) -> Self:
+        is_declared = column.storage == "category"
+        # A categorical type declares its categories, be they in any row or not.
+        found = column.distinct.values if is_declared else sorted(column.distinct.present(), key=str)
+        values = [plain_value(value) for value in found if value is not None]
+        if not reading.verbatim:
             known = set(feature.spellings)
             values = [value for value in values if value in known or feature.code(value) == UNSEEN_CODE]
-        if column.storage != "category":
-            values = sorted(values, key=str)
-        is_ordered = column.library == "pandas" and getattr(column.native(np.arange(0)).dtype, "ordered", False)
-        return cls(tuple(values), is_coded or column.storage == "category", bool(is_ordered))
+        dtype = column.native(np.arange(0)).dtype if column.library == library else None
+        is_ordered = isinstance(dtype, pl.Enum) or bool(getattr(dtype, "ordered", False))
+        is_coded = reading.is_coded or feature.storage == "category"
+        return cls(tuple(values), is_coded, is_ordered, reading.is_closed, reading.blank)
 
     def series(self, feature: Feature, column: Column, library: Library) -> Any:
         if self.is_closed:
@@ -57,7 +69,8 @@ class OwnCategories:
         codes = np.array([place.get(value, MISSING_CODE) for value in values])[codes]
         if library == "polars":
             texts = [value if isinstance(value, str) else as_text(value) for value in categories]
-            return pl.Series([*texts, None], dtype=pl.Enum(pl.Series(texts, dtype=pl.String))).gather(codes)
+            dtype = pl.Enum(pl.Series(texts, dtype=pl.String)) if self.is_ordered else pl.Categorical()
+            return pl.Series([*texts, None], dtype=dtype).gather(codes)
         pandas = import_module("pandas")
         return pandas.Series(pandas.Categorical.from_codes(codes, categories, self.is_ordered))
 
@@ -79,11 +92,10 @@ class OwnColumns:
     categories: dict[str, OwnCategories]
 
     @classmethod
-    def learn(cls, features: Features, names: Sequence[str], library: Library, verbatim: bool, coded: bool) -> Self:
-        """With ``coded``, text gets a categorical type too."""
+    def learn(cls, features: Features, names: Sequence[str], library: Library, reading: Reading) -> Self:
         some = features.select(names)
         categories = {
-            feature.name: OwnCategories.learn(feature, column, verbatim, coded or feature.storage == "category")
+            feature.name: OwnCategories.learn(feature, column, library, reading)
             for feature, column in zip(some.schema.features, some.source.columns, strict=True)
             if feature.kind == "category"
         }

@@ -19,7 +19,7 @@ from evenhand.models.base import (
     drawn_seed,
     randomized_decisions,
 )
-from evenhand.models.learners import prepare_learner
+from evenhand.models.learners import PrefitModel, is_fitted_model, prepare_learner
 from evenhand.models.lipschitz.program import best_probabilities
 from evenhand.models.lipschitz.search import distinct_points, search_among
 from evenhand.models.lipschitz.similarity import Metric, Similarity, checked_similarity
@@ -121,7 +121,10 @@ class LipschitzClassifier(ClassifierSettings, BaseClassifier):
             )
         self.lipschitz_ = float(self.lipschitz or 1 / (self._mean_distance() or 1))
         expected = data.outcome.astype(np.float64)
-        if not self.from_labels:
+        if is_fitted_model(self.estimator):
+            fitted = PrefitModel.of(self.estimator, "auto", data.features, self._outcome_labels)
+            expected = fitted.chance(fitted.inputs(data.features))
+        elif not self.from_labels:
             learner = prepare_learner(self.estimator, data.features, data.weights)
             inputs = learner.inputs(data.features)
             expected = learner.fit(inputs, data.outcome, data.weights, self.coin_seed_).chance(inputs)

@@ -15,6 +15,7 @@ from evenhand.models.learners import (
     PrefitModel,
     check_score_column,
     column_scores,
+    is_fitted_model,
     prepare_learner,
 )
 from evenhand.models.postprocessing.base import GroupRuleClassifier, fit_and_score
@@ -65,7 +66,7 @@ class ThresholdClassifier(GroupRuleClassifier):
     n_splits : int, default=5
         The folds for the out-of-fold scores.
     prefit : bool, default=False
-        Whether ``estimator`` is fitted already, on other rows than these.
+        Whether ``estimator`` is fitted already, on other rows than these. A frozen model or a bare booster is.
     response : {"auto", "predict_proba", "decision_function", "predict"}, default="auto"
         The method of a fitted estimator that gives the score. ``"auto"`` is the first of these that it has.
     score_column : str or int, default=None
@@ -109,15 +110,19 @@ class ThresholdClassifier(GroupRuleClassifier):
         check_flag("prefit", self.prefit)
         check_choice("response", self.response, ("auto", *RESPONSES))
         check_score_column(self.score_column, self.estimator)
-        if self.response != "auto" and not (self.prefit and self.score_column is None):
+        if self.response != "auto" and not (self._is_prefit and self.score_column is None):
             raise InputError(
                 f"{argument_name('response')} chooses a method of a fitted estimator, so it needs "
                 f"{argument('prefit', True)}."
             )
 
     @property
+    def _is_prefit(self) -> bool:
+        return self.prefit or is_fitted_model(self.estimator)
+
+    @property
     def _splits_rows(self) -> bool:
-        return not self.prefit and self.score_column is None
+        return not self._is_prefit and self.score_column is None
 
     def _note_columns(self, table: DataTable) -> None:
         self.score_columns_ = table.find(self.score_column)
@@ -132,12 +137,12 @@ class ThresholdClassifier(GroupRuleClassifier):
         return features.select(self.score_columns_ or features.names), sensitive
 
     def _labels_taught(self) -> list[Any]:
-        return [] if self.prefit else super()._labels_taught()
+        return [] if self._is_prefit else super()._labels_taught()
 
     def _fit_scores(self, data: TrainingData, seed: int) -> tuple[TrainingData, Floats]:
         if self.score_columns_:
             self.scorer_ = None
-        elif self.prefit:
+        elif self._is_prefit:
             self.scorer_ = PrefitModel.of(self.estimator, self.response, data.features, self._outcome_labels)
         else:
             folds = stratified_folds(data, self.n_splits, seed)

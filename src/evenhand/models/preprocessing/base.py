@@ -20,7 +20,7 @@ from evenhand.models.base import (
     drawn_seed,
 )
 from evenhand.models.fitting import take_rows
-from evenhand.models.learners import AnyLearner, Learner, objective_shares, prepare_learner
+from evenhand.models.learners import AnyLearner, Learner, PrefitModel, objective_shares, prepare_learner
 
 
 class Revision(NamedTuple):
@@ -55,7 +55,7 @@ class LearnerClassifier(ClassifierSettings, BaseClassifier):
     estimator: Any = None
     objective: Objective = "accuracy"
 
-    learner_: AnyLearner = field(init=False)
+    learner_: AnyLearner | PrefitModel = field(init=False)
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -71,7 +71,8 @@ class LearnerClassifier(ClassifierSettings, BaseClassifier):
         inputs = self.learner_.inputs(self._people(X).features)
         probabilities = self.learner_.chance(inputs)
         # A user's own estimator may have a threshold of its own.
-        decisions = self.learner_.decide(inputs) if isinstance(self.learner_, Learner) else probabilities > 0.5
+        is_own = isinstance(self.learner_, Learner | PrefitModel)
+        decisions = self.learner_.decide(inputs) if is_own else probabilities > 0.5
         return self._labels(decisions), probabilities
 
 

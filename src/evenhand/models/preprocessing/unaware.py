@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.models.base import TrainingData
+from evenhand.models.learners import PrefitModel, is_fitted_model
 from evenhand.models.preprocessing.base import RevisingClassifier, Revision
 
 
@@ -39,6 +40,12 @@ class UnawareClassifier(RevisingClassifier):
     """
 
     _needs_groups: ClassVar[bool] = False
+
+    def _fit(self, data: TrainingData) -> None:
+        if is_fitted_model(self.estimator) and self.objective == "accuracy":
+            self.learner_ = PrefitModel.of(self.estimator, "auto", data.features, self._outcome_labels)
+        else:
+            super()._fit(data)
 
     def _revise(self, data: TrainingData, seed: int) -> Revision:
         return Revision(np.arange(len(data)), data.outcome, data.weights)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.core import Bools, Floats
-from evenhand.models.base import Features, TrainingData
+from evenhand.models.base import DenseEncoder, Features, TrainingData
 from evenhand.models.inprocessing.boosting.calibration import Margins
 from evenhand.models.learners import Learner
 
@@ -41,10 +41,9 @@ class LearnerEnsemble:
     def importances(self) -> Floats:
         """Raises AttributeError, as scikit-learn expects, if the learners have none."""
         encoder = self.learners[0].encoder
-        if encoder is None:
-            raise AttributeError("A Pipeline that makes its own features has no importances for the columns of X.")
-        by_column = self.alphas @ np.array([learner.estimator.feature_importances_ for learner in self.learners])
-        by_feature = np.bincount(encoder.origins, by_column, len(encoder.parts)).astype(np.float64)
+        by_feature = self.alphas @ np.array([learner.estimator.feature_importances_ for learner in self.learners])
+        if isinstance(encoder, DenseEncoder):
+            by_feature = np.bincount(encoder.origins, by_feature, len(encoder.parts)).astype(np.float64)
         return by_feature / (by_feature.sum() or 1.0)
 
 
