@@ -7,6 +7,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 import evenhand as eh
+from evenhand.models.persistence.archive import CHECKSUMS, packed
 from tests.models.catalog import applicants
 
 X, y = applicants()
@@ -19,28 +20,27 @@ def path(tmp_path):
 
 
 def rewrite(path, change):
+    """With checksums to match, so that only the checks of the structure can tell."""
     with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
+        members = {name: archive.read(name) for name in archive.namelist() if name != CHECKSUMS}
     manifest = json.loads(members["model.json"])
     change(manifest)
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, data in (members | {"model.json": json.dumps(manifest)}).items():
-            archive.writestr(name, data)
+    path.write_bytes(packed(members | {"model.json": json.dumps(manifest).encode()}))
 
 
 def test_a_file_is_json_and_arrays_that_say_what_the_model_is(path):
     with zipfile.ZipFile(path) as archive:
-        assert {name.rpartition(".")[2] for name in archive.namelist()} == {"json", "npy"}
+        assert {name.rpartition(".")[2] for name in archive.namelist()} == {"json", "npy", CHECKSUMS}
         manifest = json.loads(archive.read("model.json"))
     model = manifest["model"]
-    assert (manifest["format_version"], model["settings"]["n_estimators"]) == (2, 10)
+    assert (manifest["format_version"], model["settings"]["n_estimators"]) == (3, 10)
     assert (model["fitted"]["input_columns_"], model["fitted"]["positive_"]) == (list(X.columns), "yes")
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda manifest: manifest.update(format_version=3), "newer Evenhand"),
+        (lambda manifest: manifest.update(format_version=4), "newer Evenhand"),
         (lambda manifest: manifest.update(format="other"), "not an Evenhand model"),
         (lambda manifest: manifest["model"].update({"class": "os.system"}), "does not know"),
         (lambda manifest: manifest["model"]["fitted"].pop("slope_"), "damaged"),

@@ -41,7 +41,7 @@ def _score_one_row(model: BaseModel) -> None:
     # What a user's Pipeline makes of dates or free text cannot be guessed.
     if any(feature.kind == "unusable" for feature in model.schema_.features):
         return
-    row: dict[str, Any] = dict.fromkeys(model.required_columns_, 1.0)
+    row: dict[str, Any] = dict.fromkeys(model.required_columns_, 1)
     row |= {feature.name: feature.spellings[0] for feature in model.schema_.features if feature.spellings}
     if model.attribute_use_ == "uses":
         # Some combination of the sensitive columns' first values might be no group.

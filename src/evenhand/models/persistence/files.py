@@ -2,17 +2,20 @@
 
 import io
 import json
+import math
 import os
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, Literal
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo, is_zipfile
+from zipfile import ZipFile, is_zipfile
 
 import sklearn
 
-from evenhand.core import InputError, PathLike, __version__, quoted, visible, warn, whole_file
+from evenhand.core import InputError, PathLike, __version__, check_number, quoted, visible, warn, whole_file
 from evenhand.models.base import BaseModel, fitted_attributes
+from evenhand.models.persistence.archive import MAX_MEGABYTES, check_size, checked_parts, member, packed, unpacked_size
 from evenhand.models.persistence.foreign import check_trusted, types_to_trust
 from evenhand.models.persistence.reader import Reader
 from evenhand.models.persistence.upgrades import FORMAT_VERSION
@@ -54,21 +57,19 @@ def save(model: BaseModel, path: PathLike | IO[bytes]) -> None:
         "model": writer.encode(model),
     }
     members = {_MANIFEST: json.dumps(manifest, indent=1, allow_nan=False).encode(), **writer.members}
-    # zipfile seeks backwards as it writes, which a compressed or appending file does not allow.
-    with ZipFile(buffer := io.BytesIO(), "w") as archive:
-        for name, data in members.items():
-            # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
-            archive.writestr(ZipInfo(name), data, ZIP_DEFLATED)
     with _opened(path, "wb") as file:
-        file.write(buffer.getvalue())
+        file.write(contents := packed(members))
+    with ZipFile(io.BytesIO(contents)) as archive:
+        if (megabytes := math.ceil(_whole_size(archive) / 1e6)) > MAX_MEGABYTES:
+            warn(f"This model is above the usual limit. To load it: evenhand.load(path, max_megabytes={megabytes}).")
     for caveat in sorted(writer.caveats):
         warn(caveat)
     if needed := types_to_trust(data for name, data in members.items() if name.endswith(_FOREIGN)):
         warn(f"To load this model, its types must be named as trusted: evenhand.load(path, trusted={needed}).")
 
 
-def load(path: PathLike | IO[bytes], *, trusted: Collection[str] = ()) -> Any:
-    """Read a model that `save` wrote.
+def load(path: PathLike | IO[bytes], *, trusted: Collection[str] = (), max_megabytes: float = MAX_MEGABYTES) -> Any:
+    """Read a model that `save` wrote. Checksums detect damage to it, but are no signature.
 
     Parameters
     ----------
@@ -77,6 +78,8 @@ def load(path: PathLike | IO[bytes], *, trusted: Collection[str] = ()) -> Any:
     trusted : list of str, default=()
         Types in a wrapped estimator that may be loaded although they could run code. The error for such a file lists
         them.
+    max_megabytes : float, default=500
+        A file that would unpack to more is refused before it is unpacked.
 
     Returns
     -------
@@ -94,13 +97,16 @@ def load(path: PathLike | IO[bytes], *, trusted: Collection[str] = ()) -> Any:
     ['yes']
     """
     name = quoted(path if isinstance(path, str | os.PathLike) else getattr(path, "name", "the file"))
-    contents = _zip_in(path, name)
+    check_number("max_megabytes", max_megabytes, 0, strict=True)
+    contents = _zip_in(path, name, max_megabytes)
     manifest: dict[str, Any] = {}
     try:
         with ZipFile(contents) as archive:
-            manifest = _manifest(archive)
+            check_size(unpacked_size(archive), max_megabytes)
+            manifest = _checked_manifest(archive)
+            check_size(_whole_size(archive), max_megabytes)
             # All parts at once, so that one message lists every type.
-            check_trusted((archive.read(part) for part in archive.namelist() if part.endswith(_FOREIGN)), trusted)
+            check_trusted(_foreign_parts(archive), trusted)
             reader = Reader(archive, manifest["format_version"], trusted)
             model = reader.decode(manifest["model"])
         if not isinstance(model, BaseModel) or not fitted_attributes(model):
@@ -133,20 +139,54 @@ def _opened(path: PathLike | IO[bytes], mode: Literal["rb", "wb"]) -> Iterator[I
         raise InputError(f"Cannot {'read' if mode == 'rb' else 'write'} {quoted(path)}: {error.strerror}.") from error
 
 
-def _zip_in(path: PathLike | IO[bytes], name: str) -> io.BytesIO:
+def _zip_in(path: PathLike | IO[bytes], name: str, max_megabytes: float) -> io.BytesIO:
     with _opened(path, "rb") as file:
         if file.read(2) != b"PK":
             raise InputError(
                 f"{name} is not an Evenhand model. Give what `evenhand fit` or save() wrote, from its start."
             )
-        contents = io.BytesIO(b"PK" + file.read())
+        contents = io.BytesIO()
+        contents.write(b"PK")
+        while contents.tell() <= max_megabytes * 1e6 and (block := file.read(2**20)):
+            contents.write(block)
+    try:
+        check_size(contents.tell(), max_megabytes)
+    except InputError as error:
+        raise InputError(f"Cannot load {name}. {error}") from None
     if not is_zipfile(contents):
         raise InputError(f"{name} is damaged: it is cut short. Use another copy, or fit the model again.")
     return contents
 
 
+def _foreign_parts(archive: ZipFile) -> Iterator[bytes]:
+    return (member(archive, name) for name in archive.namelist() if name.endswith(_FOREIGN))
+
+
+def _whole_size(archive: ZipFile) -> int:
+    """A wrapped estimator is a zip of its own."""
+    inner = (unpacked_size(ZipFile(io.BytesIO(data))) - len(data) for data in _foreign_parts(archive))
+    return unpacked_size(archive) + sum(inner)
+
+
+def _checked_manifest(archive: ZipFile) -> dict[str, Any]:
+    """Checksums came with format 3. A newer format may keep them otherwise, so its number is read first."""
+    manifest = _manifest(archive)
+    checked = checked_parts(archive)
+    parts = {name for name in archive.namelist() if name == _MANIFEST or re.fullmatch(r"parts/\w+\.\w+", name)}
+    if manifest["format_version"] >= 3 and (unchecked := parts - checked):
+        raise ValueError(f"its part {quoted(min(unchecked))} has no checksum")
+    return manifest
+
+
 def _manifest(archive: ZipFile) -> dict[str, Any]:
-    manifest = json.loads(archive.read(_MANIFEST)) if _MANIFEST in archive.namelist() else None
+    manifest = None
+    if _MANIFEST in archive.namelist():
+        with archive.open(_MANIFEST) as file:
+            # Seeking unpacks a block at a time, so padding is found before it can fill the memory.
+            file.seek(-min(16, archive.getinfo(_MANIFEST).file_size), os.SEEK_END)
+            if not file.read().rstrip().endswith(b"}"):
+                raise ValueError(f"{_MANIFEST} is cut short or padded")
+        manifest = json.loads(member(archive, _MANIFEST))
     if not isinstance(manifest, dict) or manifest.get("format") != _FORMAT:
         raise InputError("It is not an Evenhand model. Give a file written by `evenhand fit` or save().")
     version = manifest["format_version"]

@@ -1,15 +1,19 @@
 """A user's own scikit-learn estimator inside a saved model, by way of skops."""
 
+import io
+import json
 from collections.abc import Callable, Collection, Iterable, Iterator
 from copy import deepcopy
 from functools import partial
 from importlib import import_module
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 
 from evenhand.core import InputError, listing
 from evenhand.models.persistence.fields import RECORDS, renamed, stored_name
+from evenhand.models.persistence.trees import checked_trees
 from evenhand.models.persistence.upgrades import upgraded
 
 _TREE = "sklearn.tree._tree.Tree"
@@ -55,6 +59,8 @@ def check_trusted(parts: Iterable[bytes], trusted: Collection[str]) -> None:
 
 def load_foreign(data: bytes, version: int, trusted: Collection[str]) -> Any:
     check_trusted([data], trusted)
+    with ZipFile(io.BytesIO(data)) as archive:
+        json.loads(archive.read("schema.json"), object_hook=_check_lightgbm)
     estimator = _skops().loads(data, trusted=[*_TRUSTED, *trusted])
     for part in _objects_within(estimator, set()):
         if "tree_" in vars(part):
@@ -101,6 +107,12 @@ def _objects_within(value: Any, seen: set[int]) -> Iterator[Any]:
         children = vars(value).values()
     for child in children:
         yield from _objects_within(child, seen)
+
+
+def _check_lightgbm(node: dict[str, Any]) -> None:
+    """skops keeps a LightGBM model as its text, in JSON of its own, and hands that over as it loads."""
+    if isinstance(content := node.get("content"), str) and content.startswith('"tree\\nversion='):
+        checked_trees(json.loads(content))
 
 
 def _check_tree(tree: Any, n_features: int) -> None:

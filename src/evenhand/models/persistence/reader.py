@@ -11,9 +11,11 @@ import numpy as np
 from evenhand.core import listing, quoted
 from evenhand.models.base import BaseModel, Tensors
 from evenhand.models.learners import import_lightgbm
+from evenhand.models.persistence.archive import member
 from evenhand.models.persistence.checks import check_annotations, check_model
 from evenhand.models.persistence.fields import renamed, stored_class
 from evenhand.models.persistence.foreign import load_foreign
+from evenhand.models.persistence.trees import checked_trees
 from evenhand.models.persistence.upgrades import upgraded
 
 
@@ -43,14 +45,14 @@ class Reader:
                 random.set_state(self.decode(state))
                 return random
             case {"type": "array", "file": str(name)}:
-                return np.lib.format.read_array(io.BytesIO(self._archive.read(name)), allow_pickle=False)
+                return np.lib.format.read_array(io.BytesIO(member(self._archive, name)), allow_pickle=False)
             case {"type": "lightgbm", "file": str(name)}:
-                return import_lightgbm().Booster(model_str=self._archive.read(name).decode())
+                return import_lightgbm().Booster(model_str=checked_trees(member(self._archive, name).decode()))
             case {"type": "safetensors", "file": str(name)}:
-                return Tensors.from_bytes(self._archive.read(name))
+                return Tensors.from_bytes(member(self._archive, name))
             case {"type": "skops", "file": str(name)}:
                 self.has_foreign_parts = True
-                return load_foreign(self._archive.read(name), self._version, self._trusted)
+                return load_foreign(member(self._archive, name), self._version, self._trusted)
             case {"type": "record", "class": str(name), "fields": dict(fields)}:
                 return self._record(stored_class(name), renamed(name, self._named(fields), for_file=False))
             case {"type": "model", "class": str(name), "settings": dict(settings), "fitted": dict(fitted)}:
