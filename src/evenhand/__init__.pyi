@@ -8,6 +8,7 @@ from .analysis import GroupEstimates as GroupEstimates
 from .analysis import IndividualResult as IndividualResult
 from .analysis import LeakageResult as LeakageResult
 from .analysis import LendingResult as LendingResult
+from .analysis import ModelCard as ModelCard
 from .analysis import PolicingResult as PolicingResult
 from .analysis import audit_counterfactual as audit_counterfactual
 from .analysis import audit_individuals as audit_individuals
@@ -17,6 +18,7 @@ from .analysis import estimate_groups as estimate_groups
 from .analysis import flip_test as flip_test
 from .analysis import gap_drivers as gap_drivers
 from .analysis import leakage_test as leakage_test
+from .analysis import model_card as model_card
 from .analysis import sampling_weights as sampling_weights
 from .analysis import simulate_lending as simulate_lending
 from .analysis import simulate_policing as simulate_policing

@@ -1,3 +1,5 @@
+from .cards.result import ModelCard as ModelCard
+from .cards.run import model_card as model_card
 from .comparison.demo import run_demo as run_demo
 from .comparison.result import ComparisonResult as ComparisonResult
 from .comparison.run import compare as compare
@@ -19,6 +21,7 @@ from .simulation.policing import PolicingResult as PolicingResult
 from .simulation.policing import simulate_policing as simulate_policing
 from .training.fitting import describe as describe
 from .training.fitting import learns_without_group as learns_without_group
+from .training.fitting import note_source as note_source
 from .training.fitting import trial_audit as trial_audit
 from .training.preparing import represented_table as represented_table
 from .training.preparing import revised_table as revised_table

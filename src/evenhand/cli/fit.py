@@ -100,7 +100,7 @@ def fit(
     config: Config = None,
 ) -> None:
     """Train a fairer model, audit it on held-out rows, and save it."""
-    from evenhand.analysis import describe, learns_without_group, trial_audit
+    from evenhand.analysis import describe, learns_without_group, note_source, trial_audit
     from evenhand.core import as_list
     from evenhand.models import BaseRegressor, BaseRepair, make_model, save
 
@@ -131,6 +131,7 @@ def fit(
     trial = (
         trial_audit(estimator, table, method.hold_out, method.random_state, method.adverse) if method.hold_out else None
     )
+    note_source(estimator, table)
     save(estimator, model)
     if output.json != "-":
         emit(describe(estimator, table) + ("\n" if trial is None else "\n\n"))

@@ -21,7 +21,7 @@ from evenhand.report.charts.points import Point, point_chart
 from evenhand.report.document import Block, Bullets, Document, Exhibit, LoneChart, Paragraph, Section, Table
 from evenhand.report.frames import tidy_frame
 from evenhand.report.numbers import Cell, Interval, Number, OutOf, Style, percent, with_interval
-from evenhand.report.provenance import Provenance, left_out, records_settings
+from evenhand.report.provenance import Provenance, left_out, records_settings, settings_table
 from evenhand.report.record_result import RecordResult, shown_fields
 from evenhand.report.reportable import Reportable, check_report_format
 

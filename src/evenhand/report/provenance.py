@@ -88,9 +88,12 @@ class Provenance:
             rows.append(["Input", f"{file['name']}, {file['bytes']:,} bytes, SHA-256 {checksum}"])
         if not self.files:
             rows.append(["Input", f"{self.origin}; no file, so no checksum"])
-        settings = [[name, _as_words(value)] for name, value in self.settings.items()]
-        tables = [Table("Source", ["Item", "Value"], rows), Table("Settings", ["Setting", "Value"], settings)]
-        return Section("Record", tables, appendix=True)
+        settings = [settings_table(self.settings)] if self.settings else []
+        return Section("Record", [Table("Source", ["Item", "Value"], rows), *settings], appendix=True)
+
+
+def settings_table(settings: Mapping[str, Any]) -> Table:
+    return Table("Settings", ["Setting", "Value"], [[name, _as_words(value)] for name, value in settings.items()])
 
 
 def left_out(rows: Rows, notes: Sequence[str]) -> Section:

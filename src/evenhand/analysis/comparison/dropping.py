@@ -8,8 +8,9 @@ import numpy as np
 from evenhand.analysis.asking import Respondent
 from evenhand.analysis.comparison.entrants import Entrant
 from evenhand.analysis.comparison.people import Cohort
-from evenhand.analysis.drivers.explainer import MAX_COLUMNS, MAX_GROUPS, Explainer
+from evenhand.analysis.drivers.explainer import MAX_GROUPS, Explainer
 from evenhand.core import EvenhandWarning, Ints, joined
+from evenhand.models import MAX_SHAPLEY_COLUMNS
 
 _MOST_DROPPED, _DRAWS = 3, 2000
 
@@ -22,7 +23,7 @@ def without_drivers(baseline: Entrant, people: Cohort, rows: Ints, seed: int) ->
         warnings.simplefilter("ignore", EvenhandWarning)
         model = people.fit(baseline.model, rows)
         table = people.X.take(rows).select(model.required_columns_)
-        if len(table.columns) > MAX_COLUMNS or not 2 <= len(np.unique(people.groups[rows])) <= MAX_GROUPS:
+        if len(table.columns) > MAX_SHAPLEY_COLUMNS or not 2 <= len(np.unique(people.groups[rows])) <= MAX_GROUPS:
             return []
         own = people.weights[rows], people.sampling.take(rows)
         explainer = Explainer.of(Respondent(model), table, *own, _DRAWS, len(people.group_keys), seed)

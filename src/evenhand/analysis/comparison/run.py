@@ -11,6 +11,7 @@ from evenhand.analysis.comparison.people import Cohort, Fold, folds_and_test, wi
 from evenhand.analysis.comparison.records import Absence, Recommendation
 from evenhand.analysis.comparison.result import ComparisonResult
 from evenhand.analysis.comparison.trials import Trials, held_warnings, run_trials
+from evenhand.analysis.training.fitting import note_source
 from evenhand.analysis.training.held_out import audit_classifier
 from evenhand.core import (
     Announce,
@@ -323,6 +324,7 @@ def _final_test(
         _, model.held_out_ = audit_classifier(
             model, table.take(final), origin, adverse=judge.problem.adverse, confidence=judge.confidence
         )
+    note_source(model, table)
     figures = [judge.figures(people.sums(decision, final)) for decision in (after, before)]
     costs, changes = judge.costs(people, final, before, after), judge.changes(people, final, before, after)
     return Recommendation(name, model.attribute_use_, reason, figures[0], figures[1], *costs, changes), model, notes

@@ -15,12 +15,13 @@ from evenhand.metrics import Estimate
 from evenhand.models import (
     AMOUNT_GAPS,
     BaseClassifier,
+    BaseModel,
     FairBoostingClassifier,
     FairClassifier,
     FairRegressor,
     can_abstain,
 )
-from evenhand.report import Number, with_interval
+from evenhand.report import Number, Provenance, with_interval
 
 ATTRIBUTE_USES = {
     "uses": "It uses {} to decide, which is barred in some settings.",
@@ -32,6 +33,15 @@ ATTRIBUTE_USES = {
 def learns_without_group(model: Any) -> bool:
     """Whether a row of unknown group can still teach this model the outcome."""
     return isinstance(model, FairBoostingClassifier | FairClassifier) and model._keeps_unknown
+
+
+def note_source(model: BaseModel, table: TrainingSet) -> None:
+    """Tell a fitted model what only the reader of its table knows, for its card."""
+    if model.training_ is not None:
+        notes = [note.text for note in table.notes]
+        model.training_ = replace(
+            model.training_, files=Provenance(table.paths).files, outcome=table.y.name, notes=notes
+        )
 
 
 def describe(model: BaseClassifier | FairRegressor, table: TrainingSet) -> str:

@@ -1,0 +1,1 @@
+"""A model card, from what a fitted model holds."""

@@ -1,0 +1,21 @@
+"""``evenhand card``."""
+
+from pathlib import Path
+
+from evenhand.cli.options import Config, OutputOptions
+
+
+def card(model: Path, /, *, output: OutputOptions = OutputOptions(), config: Config = None) -> None:
+    """Describe a saved model: its data, columns, limits, held-out gaps, certificate and caveats.
+
+    Parameters
+    ----------
+    model
+        A file from `evenhand fit` or `evenhand.save`.
+    """
+    from evenhand.analysis import model_card
+    from evenhand.core import check_destinations
+
+    output.check([])
+    check_destinations([*output.report, *([] if output.json in (None, "-") else [str(output.json)])], [model])
+    output.deliver(model_card(model))
