@@ -37,12 +37,17 @@ def test_predictions_stay_the_same_in_the_true_counterfactual_world(level, tmp_p
     assert_allclose(eh.load(tmp_path / "model.evenhand").predict_proba(X), classifier.predict_proba(X))
 
 
-def test_level_3_passes_the_audit_exactly_and_leaves_categories_out():
+def test_the_audit_of_level_3_is_called_circular_and_categories_are_left_out():
     data, graph = world(800), ["sex -> test -> pay", "sex -> job -> pay", "age -> test"]
     X = data.drop(columns="field")
     model = eh.CounterfactualClassifier("sex", graph=graph).fit(X, data["field"] == "maths")
     result = eh.audit_counterfactual(X, model, graph=graph, sensitive="sex", n_draws=2, n_resamples=10)
-    assert (model.inputs_.unused, result.changed.value, result.most_affected) == (("job",), 0, [])
+    assert model.inputs_.unused == ("job",)
+    # The model and the audit draw their own folds, so their forms can differ a little.
+    assert result.changed.value < 0.02
+    assert result.notes[0].code == "circular"
+    assert result.summary().sections[0].blocks[0].items[0].startswith("This audit is circular")
+    assert "interval" not in str(result)
 
 
 def test_the_hidden_trait_equals_factor_analysis():
@@ -100,6 +105,8 @@ def test_the_regressor_takes_weights_and_cross_validation(level):
         ({"graph": [*GRAPH, "y -> a"], "outcome": "y"}, 'outcome causes "a"'),
         ({"level": 2, "counts": "a"}, "negative numbers"),
         ({"counts": "a"}, "level=2 only"),
+        ({"level": 2, "regressor": FactorAnalysis()}, "level=3 only"),
+        ({"regressor": FactorAnalysis()}, "must be a scikit-learn regressor"),
     ],
 )
 def test_bad_input_is_a_clear_error(options, message):

@@ -30,6 +30,11 @@ class Interventions:
     observe: Callable[[Ints, World], Answers]
     actual: Answers
 
+    @property
+    def following(self) -> list[str]:
+        """The nodes that are recomputed."""
+        return self.structure.graph.descendants(self.settings[0])
+
     def effects(self, mechanisms: Mechanisms, seeds: Hashes) -> Floats:
         """In shape (interventions, people, `PARTS`). Every intervention meets the same noise."""
         effects = np.zeros((len(self.settings), len(seeds), len(PARTS)))

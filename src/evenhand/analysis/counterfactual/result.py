@@ -5,12 +5,16 @@ from typing import Literal
 
 import polars as pl
 
+from evenhand.analysis.counterfactual.fit_report import fit_blocks
 from evenhand.core import counted, joined, listing, quoted
 from evenhand.data import Rows
 from evenhand.metrics import Estimate
+from evenhand.models import ResidualCheck
 from evenhand.report import Block, Cell, Document, DotPanel, Interval, Number, RecordResult, Style, Table, tidy_frame
 
 _MOST_ROWS_SHOWN = 30
+#: The notes that the findings lead with.
+_DOUBTS = ("model_does_not_fit", "circular")
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,16 @@ class CounterfactualResult(RecordResult):
         ``"flip"`` if no other column was recomputed.
     changed : Estimate
         The share whose decision differs under some intervention. It is undefined where there are only scores.
+        Its bounds are 0 and 1 if the causal model does not fit.
+    fits : bool or None
+        Whether every one of the ``checks`` passed. If not, the figures clear nothing, and the intervals in ``effects``
+        are of the sampling error alone. It is None if nothing was recomputed.
+    forms : dict
+        For each recomputed node, what its form adds to a linear or logistic regression.
+    checks : list of ResidualCheck
+        The tests of each such node's residuals against its parents and the group, the worst first.
+    hidden : str or None
+        The graph's hidden trait.
     effects : list of Effect
         The effect of each intervention on each group.
     most_affected : list of Person
@@ -89,6 +103,18 @@ class CounterfactualResult(RecordResult):
     effects: list[Effect]
     most_affected: list[Person]
     people: pl.DataFrame = field(repr=False)
+    hidden: str | None = None
+    fits: bool | None = None
+    forms: dict[str, list[str]] = field(default_factory=dict)
+    checks: list[ResidualCheck] = field(default_factory=list)
+
+    @property
+    def _doubts(self) -> list[str]:
+        return [note.text for note in self.notes if note.code in _DOUBTS]
+
+    def _shown(self, estimate: Estimate) -> Estimate:
+        """An interval that leaves out the greater doubt would reassure, so it is not shown."""
+        return Estimate(estimate.value) if self._doubts else estimate
 
     @property
     def _decides(self) -> bool:
@@ -112,25 +138,39 @@ class CounterfactualResult(RecordResult):
         return tidy_frame(map(vars, self.effects), group=str, to=str, n=float, **estimates)
 
     def _brief(self) -> str:
-        found = f"the decision changes for {Interval(self.changed, 'percent')}" if self._decides else "scores only"
+        share = Interval(self._shown(self.changed), "percent")
+        found = f"the decision changes for {share}" if self._decides else "scores only"
+        if self._doubts:
+            found = "the causal model does not fit" if self.fits is False else f"circular, {found}"
         return f"{self.kind} test, {found}, {counted(self.rows.used, 'row')}"
 
     def summary(self) -> Document:
         title = "Flip test: direct use only" if self.kind == "flip" else "Counterfactual fairness"
         then = f"recomputing {listing(self.recomputed)}" if self.recomputed else "nothing else"
         subtitle = f"{counted(self.n, 'person', 'people')}, changing {listing(self.intervened)} and {then}."
-        sections = {"By group": self._by_group(), "By person": self._by_person()}
+        figures = {"By group": self._by_group(), "By person": self._by_person()}
+        fit = {"Fit of the causal model": fit_blocks(self.forms, self.checks)}
+        sections = fit | figures if self.fits is False else figures | fit
         return self._document(title, subtitle, self._findings(), sections)
 
     def _findings(self) -> list[str]:
+        if self._doubts:
+            return [
+                *self._doubts,
+                *(f"If the causal model were right, {text[0].lower()}{text[1:]}" for text in self._figures()),
+            ]
+        passed = "The tests of the residuals found no misfit. They can miss a slight one, and cannot confirm the graph."
+        return [*self._figures(), *([passed] if self.fits else [])]
+
+    def _figures(self) -> list[str]:
         what = "The decision" if self.outcome is None else quoted(self.outcome)
-        share = self._stated(self.changed, "percent")
+        share = self._stated(self._shown(self.changed), "percent")
         findings = [f"{what} would be different for {share} of the people."] if self._decides else []
         if not self.most_affected:
             return [*findings, "Nobody's score would change."]
         most = max(self.effects, key=lambda effect: abs(effect.change.value or 0))
         score = "score" if self.outcome is None else f"value of {what}"
-        change = self._stated(most.change, self._style)
+        change = self._stated(self._shown(most.change), self._style)
         findings.append(f"The mean {score} moves most for {quoted(most.group)} set to {quoted(most.to)}: by {change}.")
         return findings
 
@@ -139,12 +179,17 @@ class CounterfactualResult(RecordResult):
         shown = [effect for effect in self.effects if effect in ranked[:_MOST_ROWS_SHOWN]]
         columns: dict[str, list[Cell]] = {"Change": [f"{e.group} → {e.to}" for e in shown]}
         columns["People"] = [Number(e.n, "count") for e in shown]
-        shares = {"Gain": [e.gained for e in shown], "Lose": [e.lost for e in shown]} if self._decides else {}
-        means = {"Mean change": [e.change for e in shown], "Mean size of change": [e.absolute_change for e in shown]}
+
+        def of(part: str) -> list[Estimate]:
+            return [self._shown(getattr(effect, part)) for effect in shown]
+
+        shares = {"Gain": of("gained"), "Lose": of("lost")} if self._decides else {}
+        means = {"Mean change": of("change"), "Mean size of change": of("absolute_change")}
         for title, figures in (shares | means).items():
             columns[title] = [Interval(each, "percent" if title in shares else self._style) for each in figures]
+        proviso = ", if the model were right" if self._doubts else ""
         panels = [
-            DotPanel(title, figures, percent=self._decides, from_zero=title != "Mean change")
+            DotPanel(f"{title}{proviso}", figures, percent=self._decides, from_zero=title != "Mean change")
             for title, figures in (shares or means).items()
         ]
         footnote = "Gain and lose are shares of the group whose positive decision would come or go. " if shares else ""
@@ -152,7 +197,8 @@ class CounterfactualResult(RecordResult):
             footnote += f"These are the {len(shown)} largest of {len(self.effects)} effects."
         # The chart would cut a long label in the middle, where the arrow is.
         ticks = [" → ".join(n if len(n) <= 15 else f"{n[:7]}…{n[-7:]}" for n in (e.group, e.to)) for e in shown]
-        return [Table.of("What would change", columns, footnote).with_dots(panels, 6.5, ticks, self._decides)]
+        title = "What would change, if the causal model were right" if self._doubts else "What would change"
+        return [Table.of(title, columns, footnote).with_dots(panels, 6.5, ticks, self._decides)]
 
     def _by_person(self) -> list[Block]:
         people = self.most_affected
@@ -174,11 +220,14 @@ class CounterfactualResult(RecordResult):
                 "It cannot show counterfactual fairness: in life, the attribute changes other columns too.",
             ]
         edges = joined((" → ".join(edge) for edge in self.edges), 100)
+        but = "" if self.hidden is None else f" but {quoted(self.hidden)}, a normal trait that is drawn for each person"
         return [
-            f"The graph is taken as true, with no hidden common cause: {edges}. "
+            f"The graph is taken as true, with no hidden common cause{but}: {edges}. "
             "The data cannot confirm it, and another graph gives other figures.",
-            "A number is a function of its parents plus noise that stays the same. It may leave its usual range.",
+            "In a number, a person keeps their rank among those with the same parents. The data cannot confirm that.",
+            "Each node's form is chosen by four-fold cross-validation. Its residuals are tested against each parent, "
+            "the group, and each pair of those.",
             "A category follows the Gumbel-max rule. Other rules fit the data as well, and would move other people.",
             "The intervals come from reweighting the people, or whole clusters, and fitting the graph again. They "
-            "leave out doubt about the graph and about the form of its functions.",
+            "leave out doubt about the graph, the choice of forms and the model of any hidden trait.",
         ]

@@ -6,8 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from evenhand.core import Bools, InputError, as_list, check_whole, counted, listing, spelling_key, warn
-from evenhand.data import DataTable, as_table, is_pandas
+from evenhand.data import DataTable, Sampling, as_table, is_pandas
+from evenhand.models.causal.checks import ResidualCheck, misfit
 from evenhand.models.causal.graph import Edges
+from evenhand.models.causal.samples import Draws
 from evenhand.models.causal.structure import Mechanisms, Structure, World, noise_seeds
 
 
@@ -21,9 +23,18 @@ class CausalModel:
     categorical : str or list of str, default=()
         Columns of numbers that are codes. Text, and columns with two values, are categories anyway.
     regressor : scikit-learn regressor, default=None
-        Fits each number to its parents. By default, linear regression.
+        Fits each number's mean to its parents, with additive noise. By default, the form is chosen by held-out fit.
     classifier : scikit-learn classifier, default=None
-        Fits each category to its parents. By default, logistic regression.
+        Fits each category to its parents. By default, logistic regression on terms chosen by held-out fit.
+    hidden : str, default=None
+        A node of the graph that is no column: a normal trait, such as ability, that causes two columns or more.
+
+    Attributes
+    ----------
+    forms_ : dict
+        For each node with parents, what its form adds to a linear or logistic regression.
+    checks_ : list of ResidualCheck
+        The tests of each node's residuals against its parents. `fit` warns if any of them ``fails``.
 
     Examples
     --------
@@ -34,11 +45,19 @@ class CausalModel:
     35
     """
 
+    forms_: dict[str, list[str]]
+    checks_: list[ResidualCheck]
     _structure: Structure
     _mechanisms: Mechanisms
 
     def __init__(
-        self, graph: Edges, *, categorical: str | Sequence[str] = (), regressor: Any = None, classifier: Any = None
+        self,
+        graph: Edges,
+        *,
+        categorical: str | Sequence[str] = (),
+        regressor: Any = None,
+        classifier: Any = None,
+        hidden: str | None = None,
     ) -> None:
         for name, estimator, method in (
             ("regressor", regressor, "predict"),
@@ -46,7 +65,10 @@ class CausalModel:
         ):
             if estimator is not None and (isinstance(estimator, type) or not hasattr(estimator, method)):
                 raise InputError(f"{name} must be a scikit-learn estimator with {method}; got {estimator!r}.")
+        if not isinstance(hidden, str | None):
+            raise InputError(f"hidden must be the name of one trait in the graph; got {hidden!r}.")
         self.graph, self.categorical, self.regressor, self.classifier = graph, categorical, regressor, classifier
+        self.hidden = hidden
 
     def fit(self, data: Any) -> Self:
         """Learn each node from its parents, on the rows that have every node.
@@ -64,15 +86,19 @@ class CausalModel:
         structure, world, is_whole = self._learn(as_table(data))
         if not is_whole.all():
             warn(f"Left out {counted(int((~is_whole).sum()), 'row')} with a missing value in the graph's columns.")
-        self._mechanisms = structure.fit_mechanisms(world, [name for name in world if structure.graph.parents[name]])
-        self._structure = structure
+        _, draws = Draws.written_out(world.values(), np.ones(is_whole.sum()), Sampling())
+        mechanisms = structure.fit_mechanisms(world, [name for name in world if structure.graph.parents[name]], draws)
+        self._structure, self._mechanisms = structure, mechanisms
+        self.forms_, self.checks_ = mechanisms.forms, structure.check(mechanisms, world, draws)
+        if cause := misfit(self.checks_):
+            warn(f"The causal model does not fit: {cause}. Its counterfactuals may be far from the true ones.")
         return self
 
     def counterfactual(self, data: Any, intervention: Mapping[str, Any], draw: int = 0) -> Any:
         """The rows as they would have been, had the named columns held these values.
 
-        A category's noise cannot be known exactly, so each ``draw`` gives one possible world. A person's draw is the
-        same in any batch.
+        The noise of a category, or of a number with few values, cannot be known exactly, so each ``draw`` gives one
+        possible world. A person's draw is the same in any batch.
 
         Parameters
         ----------
@@ -81,7 +107,7 @@ class CausalModel:
         intervention : dict
             The value to set in each column, such as ``{"sex": "Male"}``.
         draw : int, default=0
-            Which draw of the categories' noise to take.
+            Which draw of that noise to take.
 
         Returns
         -------
@@ -104,4 +130,4 @@ class CausalModel:
         self, table: DataTable, sensitive: Sequence[str] = (), key: Callable[[object], str] = spelling_key
     ) -> tuple[Structure, World, Bools]:
         coded = [*table.find(as_list(self.categorical)), *sensitive]
-        return Structure.learn(table, self.graph, coded, self.regressor, self.classifier, key)
+        return Structure.learn(table, self.graph, coded, self.regressor, self.classifier, key, self.hidden)

@@ -111,6 +111,16 @@ def posterior_mean(measures: Sequence[Measure], parameters: Sequence[Floats]) ->
     return np.concatenate([np.zeros(0), *blocks])
 
 
+def posterior_draw(measures: Sequence[Measure], parameters: Sequence[Floats], shares: Floats) -> Floats:
+    """For each person, the K with that share of their posterior below it. A point of the grid stands for its step."""
+    drawn = np.zeros(len(shares))
+    for rows, _, posterior, _ in _posteriors(measures, parameters):
+        before = np.cumsum(posterior, axis=1) - posterior
+        passed = np.clip(shares[rows, None] - before, 0, posterior) / np.maximum(posterior, 1e-300)
+        drawn[rows] = _GRID[0] + (passed.sum(axis=1) - 0.5) * (_GRID[1] - _GRID[0])
+    return drawn
+
+
 def _posteriors(
     measures: Sequence[Measure], parameters: Sequence[Floats]
 ) -> Iterator[tuple[slice, list[tuple[Floats, Floats]], Floats, Floats]]:

@@ -1,14 +1,15 @@
 """Counterfactually fair predictors (Kusner, Loftus, Russell and Silva, "Counterfactual fairness", 2017)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
+from sklearn.base import is_regressor
 from sklearn.linear_model import LinearRegression
 
 from evenhand.core import Floats, InputError, argument, argument_name, check_whole
-from evenhand.data import Codebook
+from evenhand.data import Codebook, Sampling, merged_copies
 from evenhand.models.base import (
     AmountData,
     AttributeUse,
@@ -24,9 +25,11 @@ from evenhand.models.base import (
     TrainingData,
     check_regressor,
     drawn_seed,
+    feature_hashes,
 )
 from evenhand.models.causal.graph import Edges
 from evenhand.models.causal.inputs import CausalSample, FairInputs, learn_inputs
+from evenhand.models.causal.samples import Draws
 from evenhand.models.learners import AnyLearner, fitted_copy, prepare_learner
 
 
@@ -39,6 +42,7 @@ class _OnFairInputs(BaseModel):
     level: Literal[1, 2, 3] = 3
     outcome: str | None = None
     counts: str | Sequence[str] | None = None
+    regressor: Any = None
     estimator: Any = None
     codebook: Codebook | None = None
 
@@ -50,16 +54,43 @@ class _OnFairInputs(BaseModel):
         check_whole("level", self.level, 1, 3)
         if self.counts is not None and self.level != 2:
             raise InputError(f"{argument_name('counts')} applies to {argument('level', 2)} only.")
+        if self.regressor is not None:
+            if self.level != 3:
+                raise InputError(f"{argument_name('regressor')} applies to {argument('level', 3)} only.")
+            if (
+                isinstance(self.regressor, type)
+                or not hasattr(self.regressor, "get_params")
+                or not is_regressor(self.regressor)
+            ):
+                raise InputError(f"regressor must be a scikit-learn regressor such as Ridge(); got {self.regressor!r}.")
 
     def _attribute_use(self) -> AttributeUse:
         return "uses" if self.level > 1 or self.use_sensitive else "ignores"
 
-    def _learn_inputs(self, data: TrainingData, target: Floats, is_binary: bool) -> None:
-        sensitive = self.sensitive_columns_
-        sample = CausalSample(data.features, sensitive, self.groups_, data.groups, target, is_binary, data.weights)
-        self.inputs_ = learn_inputs(sample, self.graph, self.outcome, self.level, self.counts)
+    def _learn_inputs(self, data: TrainingData) -> None:
+        data = self._as_draws(data) if self.level == 3 else data.distinct()
+        target = data.amounts if isinstance(data, AmountData) else data.outcome.astype(np.float64)
+        people = (data.features, self.sensitive_columns_, self.groups_, data.groups)
+        sample = CausalSample(*people, target, not isinstance(data, AmountData), data.weights, data.sampling)
+        self.inputs_ = learn_inputs(sample, self.graph, self.outcome, self.level, self.counts, self.regressor)
         inputs = self.inputs_.table(data.features, data.groups)
         self.input_schema_ = Schema.learn(inputs, data.weights, self._resolved_codebook().keep_spellings)
+
+    def _as_draws(self, data: TrainingData) -> TrainingData:
+        """A whole weight counts people, unless the table shows them to be copies. Otherwise a row is one draw."""
+        if not (data.sampling.is_simple and data.has_whole_weights):
+            is_survey = data.sampling.is_survey or not data.has_whole_weights
+            return replace(data, sampling=replace(data.sampling, is_survey=is_survey))
+        data = data.distinct()
+        if self.codebook is not None and self.codebook.weight_kind == "count":
+            return data
+        rows, draws = Draws.written_out([], data.weights, data.sampling)
+        features = data.features.select([name for name in self.schema_.names if name not in self.sensitive_columns_])
+        copies = merged_copies(features.source, feature_hashes(features)[rows], data.details[rows], np.ones(len(rows)))
+        if copies is None:
+            return data
+        weights = copies.weights * draws.weights[copies.rows]
+        return replace(data.take(rows[copies.rows]), weights=weights, sampling=Sampling(is_survey=True))
 
     def _inputs(self, people: People) -> Features:
         return Features(self.input_schema_, self.inputs_.table(people.features, people.groups))
@@ -82,6 +113,9 @@ class CounterfactualClassifier(ClassifierSettings, _OnFairInputs, BaseClassifier
         The name of y, if the graph has it.
     counts : str or list of str, default=None
         At level 2, the columns that are Poisson counts. Other numbers are normal.
+    regressor : scikit-learn regressor, default=None
+        At level 3, fits each number's mean to its parents. By default, the form is chosen by held-out fit. Either way,
+        `fit` warns if the residuals fail their tests, which are in ``inputs_.checks``.
     use_sensitive : bool, default=False
         The attribute is never an input itself, so this changes no decision.
     positive : label, default=None
@@ -109,8 +143,7 @@ class CounterfactualClassifier(ClassifierSettings, _OnFairInputs, BaseClassifier
         return ()
 
     def _fit(self, data: TrainingData) -> None:
-        people = data.distinct()
-        self._learn_inputs(people, people.outcome.astype(np.float64), is_binary=True)
+        self._learn_inputs(data)
         features = self._inputs(data)
         learner = prepare_learner("logistic" if self.estimator is None else self.estimator, features, data.weights)
         self.learner_ = learner.fit(learner.inputs(features), data.outcome, data.weights, drawn_seed(self.random_state))
@@ -136,6 +169,9 @@ class CounterfactualRegressor(_OnFairInputs, BaseRegressor):
         The name of y, if the graph has it.
     counts : str or list of str, default=None
         At level 2, the columns that are Poisson counts. Other numbers are normal.
+    regressor : scikit-learn regressor, default=None
+        At level 3, fits each number's mean to its parents. By default, the form is chosen by held-out fit. Either way,
+        `fit` warns if the residuals fail their tests, which are in ``inputs_.checks``.
     estimator : scikit-learn regressor, default=None
         By default, least squares.
     codebook : Codebook, default=None
@@ -162,7 +198,7 @@ class CounterfactualRegressor(_OnFairInputs, BaseRegressor):
             check_regressor(self.estimator)
 
     def _fit(self, data: AmountData) -> None:
-        self._learn_inputs(data, data.amounts, is_binary=False)
+        self._learn_inputs(data)
         features = self._inputs(data)
         self.encoder_ = DenseEncoder.learn(features, data.weights, baseline=True)
         estimator = LinearRegression() if self.estimator is None else self.estimator

@@ -37,8 +37,19 @@ RECORDS = {
     "PrefitModel": ("models.learners.given_scores.PrefitModel", "estimator columns response positive encoder"),
     "Metric": ("models.lipschitz.similarity.Metric", "schema names weights scales function"),
     "Similarity": ("models.lipschitz.similarity.Similarity", "weights scales function"),
-    "Descendant": ("models.causal.inputs.Descendant", "name family parents unknowns levels center scale parameters"),
-    "FairInputs": ("models.causal.inputs.FairInputs", "level kept descendants unused"),
+    "Descendant": (
+        "models.causal.inputs.Descendant",
+        "name family parents unknowns levels center scale parameters mechanism",
+    ),
+    "FairInputs": ("models.causal.inputs.FairInputs", "level kept descendants unused checks"),
+    "LocationScale": (
+        "models.causal.numbers.LocationScale",
+        "form support mean_terms mean spread_terms spread reach shapes",
+    ),
+    "Support": ("models.causal.support.Support", "floor steps"),
+    "Shapes": ("models.causal.numbers.Shapes", "columns cells pooled by_cell"),
+    "Terms": ("models.causal.terms.Terms", "curved knots factors n_linear"),
+    "ResidualCheck": ("models.causal.checks.ResidualCheck", "node against aspect where gap p_value fails cells"),
     "Parents": ("models.causal.inputs.Parents", "names encoder by_group"),
     "ImageTranslator": (
         "models.neural.translators.ImageTranslator",
