@@ -6,6 +6,7 @@ from evenhand.models.base.classifier import BaseClassifier
 from evenhand.models.base.compiling import Threads, kernel
 from evenhand.models.base.data import AmountData, People, TrainingData, design_effects
 from evenhand.models.base.encoding import DenseEncoder, NumberEncoding, commonest_codes
+from evenhand.models.base.engines import engine_of, refuse_to_fit
 from evenhand.models.base.features import Features, Schema, feature_hashes, pixel_rows
 from evenhand.models.base.model import AttributeUse, BaseModel, Columns, fitted_attributes
 from evenhand.models.base.randomization import check_row_ids, randomized_decisions
@@ -24,5 +25,6 @@ from evenhand.models.base.settings import (
     drawn_seed,
 )
 from evenhand.models.base.stopping import check_stop, watch
+from evenhand.models.base.summary import TrainingSummary
 from evenhand.models.base.synthetic import as_frame, made_up
 from evenhand.models.base.tensors import Tensors

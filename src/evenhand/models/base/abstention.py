@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
 
 from evenhand.core import Bools, Floats, InputError, counted, divide, joined, listing, quoted, sums_by, warn
 from evenhand.data import read_weights, tidy_count
 from evenhand.metrics import Estimate, checked_confidence, wilson
 from evenhand.models.base.classifier import BaseClassifier
 from evenhand.models.base.data import People
+from evenhand.models.base.engines import engine_of, in_workers, require_memory
 from evenhand.report import Number
 
 
@@ -83,6 +85,7 @@ class AbstainingClassifier(BaseClassifier):
         Decisions
             The ``labels``, whether each row is ``answered``, and the ``coverage``.
         """
+        require_memory("decide", X)
         people = self._people(X, with_groups=True)
         assert people.groups is not None
         own = self._decide(people)
@@ -94,7 +97,7 @@ class AbstainingClassifier(BaseClassifier):
         n_answered = sums_by(people.groups, np.where(answered, weights, 0.0), len(names))
         return Decisions(labels, answered, Coverage(names, n_people, n_answered))
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Any:
         """Each row's decision, in the labels of y. An abstention is None, and a warning then gives the coverage.
 
         Parameters
@@ -105,8 +108,14 @@ class AbstainingClassifier(BaseClassifier):
         Returns
         -------
         ndarray of shape (n_rows,)
-            The decisions.
+            The decisions. A Dask frame gives a lazy series with its index, and a Spark frame gives itself with the
+            column ``decision`` added. An abstention is then a missing value.
         """
+        if self.abstains and engine_of(X):
+            check_is_fitted(self)
+            decisions = in_workers(self, "predict", X, ["decision"], self.classes_, has_gaps=True)
+            warn("This model may abstain. A missing decision must not be read as a rejection: count them by group.")
+            return decisions
         return self._decide_and_warn(X, None).labels if self.abstains else super().predict(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -126,6 +135,7 @@ class AbstainingClassifier(BaseClassifier):
         float
             Among the people who get a decision, the share whose decision is their outcome.
         """
+        require_memory("score", X)
         if not self.abstains:
             return super().score(X, y, sample_weight)
         decisions = self._decide_and_warn(X, sample_weight)

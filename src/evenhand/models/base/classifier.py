@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from evenhand.core import Bools, Floats, InputError, as_text, divide, listing
 from evenhand.data import (
+    Column,
     column_beside,
     group_label,
     label_positions,
@@ -18,6 +20,7 @@ from evenhand.data import (
     warn_of_assumed_positive,
 )
 from evenhand.models.base.data import People, TrainingData
+from evenhand.models.base.engines import engine_of, in_workers, refuse_to_fit, require_memory
 from evenhand.models.base.model import BaseModel
 from evenhand.models.base.safeguards import check_groups, warn_if_collapsed
 from evenhand.models.base.settings import check_label_settings
@@ -79,7 +82,8 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         Parameters
         ----------
         X : DataFrame, array, dict or list of dicts
-            The features and the sensitive columns.
+            The features and the sensitive columns. `FairBoostingClassifier` also takes a Dask frame, with Dask series
+            for y and the weights, and then learns on the cluster.
         y : array-like of shape (n_rows,)
             The outcomes: any two labels.
         sample_weight : array-like of shape (n_rows,), default=None
@@ -92,13 +96,19 @@ class BaseClassifier(ClassifierMixin, BaseModel):
             The fitted model.
         """
         with self._fitting():
-            data = self._training_data(X, y, sample_weight)
-            self._fit(data)
+            data = self._learn(X, y, sample_weight)
             has_volume = getattr(self, "selection_rate", None) is not None
             warn_if_collapsed(self._acceptance_rate(data), data, has_volume, getattr(self, "adverse", None))
         return self
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def _learn(self, X: Any, y: Any, sample_weight: Any) -> TrainingData:
+        """Read the rows and fit to them. A model that can learn on a cluster overrides this."""
+        refuse_to_fit(self, X)
+        data = self._training_data(X, y, sample_weight)
+        self._fit(data)
+        return data
+
+    def predict(self, X: Any) -> Any:
         """Each row's decision, in the labels of y.
 
         Parameters
@@ -109,11 +119,15 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         Returns
         -------
         ndarray of shape (n_rows,)
-            The decisions.
+            The decisions. A Dask frame gives a lazy series with its index, and a Spark frame gives itself with the
+            column ``decision`` added.
         """
+        if engine_of(X):
+            check_is_fitted(self)
+            return in_workers(self, "predict", X, ["decision"], self.classes_)
         return self._labels(self._decide(self._people(X)))
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any) -> Any:
         """Each row's probability of each label, in the order of ``classes_``.
 
         Parameters
@@ -124,8 +138,13 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         Returns
         -------
         ndarray of shape (n_rows, 2)
-            The probabilities. Each row adds up to 1.
+            The probabilities. Each row adds up to 1. A Dask frame gives a lazy frame with its index, and a Spark frame
+            gives itself with columns added. Either way they are named ``probability_`` and the label.
         """
+        if engine_of(X):
+            check_is_fitted(self)
+            names = [f"probability_{label}" for label in self.classes_.tolist()]
+            return in_workers(self, "predict_proba", X, names, np.zeros(1))
         return self._probabilities(self._probability(self._people(X)))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -145,6 +164,7 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         float
             The share of people whose decision is their outcome.
         """
+        require_memory("score", X)
         return self._accuracy(X, y, self.predict(X), sample_weight)
 
     def _accuracy(
@@ -206,16 +226,21 @@ class BaseClassifier(ClassifierMixin, BaseModel):
 
     def _training_data(self, X: Any, y: Any, sample_weight: Any) -> TrainingData:
         table, labels, weights = self._usable_rows(X, y, sample_weight)
+        outcome = self._learn_labels(labels, weights)
+        if taught := self._labels_taught():
+            check_label_settings(self.get_params(), taught)
+        data = self._training_rows(table, outcome, weights)
+        if self._needs_groups:
+            self._check_groups(data)
+        return data
+
+    def _learn_labels(self, labels: Column, weights: Floats) -> Bools:
+        """Note the two labels, and give whether each row has the positive one."""
         target = read_target(labels, weights, self._declared_positive, self._resolved_codebook().key)
         self.classes_, self.positive_ = target.classes, target.positive
         if self._declared_positive is None and self._depends_on_positive:
             warn_of_assumed_positive(target.classes.tolist())
-        if taught := self._labels_taught():
-            check_label_settings(self.get_params(), taught)
-        data = self._training_rows(table, target.outcome, weights)
-        if self._needs_groups:
-            self._check_groups(data)
-        return data
+        return target.outcome
 
     def _check_groups(self, data: TrainingData) -> None:
         needed = {outcome: self._outcome_labels[outcome] for outcome in self._needed_outcomes()}

@@ -5,10 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin, is_regressor
+from sklearn.utils.validation import check_is_fitted
 
 from evenhand.core import Floats, InputError, argument_name, counted
 from evenhand.data import Column, group_label
 from evenhand.models.base.data import AmountData, People
+from evenhand.models.base.engines import engine_of, in_workers, refuse_to_fit
 from evenhand.models.base.model import BaseModel
 from evenhand.models.base.safeguards import check_groups
 from evenhand.models.base.schema import Feature
@@ -44,6 +46,7 @@ class BaseRegressor(RegressorMixin, BaseModel):
             The fitted model.
         """
         with self._fitting():
+            refuse_to_fit(self, X)
             if y is None:
                 raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
             table, column, weights = self._usable_rows(X, y, sample_weight)
@@ -54,7 +57,7 @@ class BaseRegressor(RegressorMixin, BaseModel):
             self._fit(data)
         return self
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Any) -> Any:
         """Each row's predicted number.
 
         Parameters
@@ -65,8 +68,12 @@ class BaseRegressor(RegressorMixin, BaseModel):
         Returns
         -------
         ndarray of shape (n_rows,)
-            The predictions.
+            The predictions. A Dask frame gives a lazy series with its index, and a Spark frame gives itself with the
+            column ``prediction`` added.
         """
+        if engine_of(X):
+            check_is_fitted(self)
+            return in_workers(self, "predict", X, ["prediction"], np.zeros(1))
         people = self._people(X)
         return self._amount(people) if len(people) else np.zeros(0)
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from evenhand.core import Floats, InputError, argument, argument_name, check_number, check_whole, divide, quoted
-from evenhand.models.base import People, TrainingData, one_blas_thread
+from evenhand.models.base import People, TrainingData, engine_of, one_blas_thread
 from evenhand.models.fair.base import SeveralLimitsClassifier
+from evenhand.models.fair.boosting.cluster import ManyMachines, Reader, dealt, partitions_of
 from evenhand.models.fair.boosting.inputs import BoosterInputs
 from evenhand.models.fair.boosting.machines import Machines, OneMachine
 from evenhand.models.fair.boosting.rounds import Boosting
@@ -28,6 +29,7 @@ class FairBoostingClassifier(SeveralLimitsClassifier):
     """Gradient boosting that steers each round by the ensemble's gaps so far. The result is a plain LightGBM model.
 
     It holds no estimate of anyone's group. A row whose group is missing still teaches it the outcome.
+    Given a Dask frame, ``fit`` learns on the cluster, through LightGBM's distributed engine.
 
     Parameters
     ----------
@@ -169,6 +171,22 @@ class FairBoostingClassifier(SeveralLimitsClassifier):
         share = Share(task.validation, task.tested, self.booster_inputs_.matrix, self._sign)
         self._boost(OneMachine(share), task, earlier)
 
+    def _learn(self, X: Any, y: Any, sample_weight: Any) -> TrainingData:
+        if engine_of(X) != "Dask":
+            return super()._learn(X, y, sample_weight)
+        with partitions_of(X, y, sample_weight) as partitions:
+            reader = Reader(self, X, partitions)
+            earlier, inputs = self._plan_inputs(reader.learn()), self.booster_inputs_
+            encoded = reader.encode(inputs)
+        with dealt(encoded, inputs.columns, tuple(self.groups_.names), reader.codebook) as rows:
+            rows.warn_of_ids([*self.sensitive_columns_, *self._resolved_codebook().categorical])
+            outline = rows.as_drawn()
+            self._check_groups(outline)
+            aim = self._aim(outline.cell_sizes().sum(axis=0))
+            n_rows = rows.split(aim, self.confidence, _N_FOLDS, self._sign)
+            self._boost(ManyMachines(rows.workers, n_rows), aim, earlier)
+        return outline
+
     @property
     def _sign(self) -> int:
         return -1 if self.spares_ else 1
@@ -197,7 +215,9 @@ class FairBoostingClassifier(SeveralLimitsClassifier):
                 f"score lower. Set {argument('positive')} to the label that it learnt as 1."
             )
         if level is not None:
-            inner = tuple(tightened(limit, machines.tally(Share.outcomes_tested, limit), level) for limit in limits)
+            inner = tuple(
+                tightened(limit, machines.tally_tested(Share.outcomes_tested, limit), level) for limit in limits
+            )
             aim = replace(aim, limits=inner)
         with one_blas_thread():
             boosting = Boosting(aim, machines, self._sign, earlier is not None)
@@ -207,7 +227,8 @@ class FairBoostingClassifier(SeveralLimitsClassifier):
         if level is not None:
             machines.take_test(self.booster_)
             tests = [
-                HeldOutTest.of_tallies([machines.tally(Share.decisions_tested, one)], one, level) for one in limits
+                HeldOutTest.of_tallies([machines.tally_tested(Share.decisions_tested, one)], one, level)
+                for one in limits
             ]
         self._settle(replace(curve, limits=limits), tests, [0], plain)
         self.accepted_ = float(1 - curve.accepted[0] if self.spares_ else curve.accepted[0])

@@ -24,7 +24,11 @@ class Machines(ABC):
 
     @abstractmethod
     def tally(self, work: Callable[[Share, AttributeLimit], Tally], limit: AttributeLimit) -> Tally:
-        """The tallies of all the machines, pooled."""
+        """The tallies of `each`, pooled."""
+
+    def tally_tested(self, work: Callable[[Share, AttributeLimit], Tally], limit: AttributeLimit) -> Tally:
+        """The same for the people set aside, who may be all that a machine has."""
+        return self.tally(work, limit)
 
     @abstractmethod
     def load(self, inputs: BoosterInputs, settings: Mapping[str, Any], earlier: Any) -> Floats:

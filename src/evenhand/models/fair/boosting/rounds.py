@@ -81,12 +81,13 @@ class Boosting:
         totals, pushes = costs @ sizes.ravel(), np.zeros(sizes.size)
         offset = 0.0 if self.goes_on else float(logit(np.clip(totals[0] / totals.sum(), 1e-6, 1 - 1e-6)))
         people = machines.begin(settings, offset)
-        for step in step_sizes(n_rounds).tolist():
+        for n_done, step in enumerate(step_sizes(n_rounds).tolist(), 1):
             reject, accept = (costs + np.maximum([-pushes, pushes], 0)).astype(np.float32)
             # A row sways a model by 1 / n. With shorter steps, a fold's model remembers as much as the first.
             steps = (step * people / people[0]).tolist()
             counts, threshold = machines.total(Share.grow, reject, accept, steps), 0.0
-            if aim.volume is not None:
+            # Without steering, only the last round is looked at.
+            if aim.volume is not None and (steering is not None or n_done == n_rounds):
                 threshold = machines.threshold(aim.volume)
                 counts = machines.total(Share.counts, threshold)
             yield Round(self.sign * (offset - threshold), counts, len(people))
