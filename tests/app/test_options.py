@@ -140,7 +140,7 @@ def test_an_example_fills_in_its_own_job_and_says_what_its_data_is(opened, run, 
     assert [field.label for field in form.fields if field.kept or field.mistake or field.caution] == []
     monkeypatch.chdir(draft.path.parent)
     done = run(opened.desk.invocation(draft, form).command_line()[9:].replace("--report report.html", "--details"))
-    assert done.code in (0, 1, 3)
+    assert done.code in (0, 1, 3), done.err
     assert ("CC BY 4.0" if job == "selection" else "Made-up data") in " ".join(done.out.split())
 
 

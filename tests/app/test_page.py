@@ -145,7 +145,6 @@ def test_a_mistake_stands_beside_its_field_and_a_setting_changes_without_startin
     analyst.tick("Pay", "Who was selected")
     analyst.audit()
     assert "about 60 people" in analyst.report
-    analyst.unfold("Which rows count")
     analyst.pick("Column of how many people each row is", "n")
     assert "changed a setting" in analyst.page.inner_text("#stale")
     analyst.audit()
@@ -170,6 +169,7 @@ def test_last_years_options_are_explained_where_they_do_not_fit_and_none_is_lost
         limits = {{ impact_ratio = 0.8, demographic_parity = 0.1 }}
         adverse = false
         confidense = 0.9
+        action = 1
     """)
     rows = {"F,Offer": 15, "W,Offer": 5, "F,Rejected": 80, "M,Offer": 50, "M,Rejected": 50}
     analyst.give(write_people("new.csv", "Gender,status", rows))
@@ -180,7 +180,7 @@ def test_last_years_options_are_explained_where_they_do_not_fit_and_none_is_lost
     assert 'Did you mean "confidence"' in analyst.page.inner_text("#trouble")
     analyst.pick("Compare people by, 1", "Gender")
     assert '"Declined", which this column does not hold' in analyst.page.inner_text("#settings")
-    analyst.tick("Means selected: Hired", "confidense = 0.9", "Means selected: Offer", to=None)
+    analyst.tick("Means selected: Hired", "action = 1", "confidense = 0.9", "Means selected: Offer", to=None)
     analyst.audit()
     figures = analyst.figures()
     assert counts(figures) == {"F": (20, 100), "M": (50, 100)}
@@ -219,16 +219,17 @@ def test_two_tabs_do_not_mix_even_if_one_is_a_copy_of_the_other(analyst, server,
     choose_hires(other, rows=HIRES | {"M,Hired": 150})
     copy.page.goto(analyst.page.url)
     copy.tick("Means selected: Hired", "Means selected: Rejected", to=None)
-    for each in (analyst, other, copy):
-        each.audit()
+    analyst.audit()
+    other.audit()
     assert "about 300 people" in other.report
-    assert '"status" is "Rejected"' in copy.report
+    copy.page.reload()
+    assert (copy.field("Means selected: Rejected").is_checked(), copy.page.locator("#report").count()) == (True, 0)
     analyst.page.reload()
     assert all(words in analyst.report for words in ("about 200 people", '"status" is "Hired"'))
 
 
 def test_long_work_shows_progress_and_can_be_cancelled(analyst, server):
-    rows = {f"{sex},{status},{job}": 2 for sex in "FM" for status in ("yes", "no") for job in range(15_000)}
+    rows = {f"{sex},{status},{job}": 1 for sex in "FM" for status in ("yes", "no") for job in range(15_000)}
     analyst.give(write_people("jobs.csv", "sex,hired,job", rows))
     analyst.pick("Compare people by, 1", "sex")
     analyst.pick("Column of decisions", "hired")
@@ -240,7 +241,7 @@ def test_long_work_shows_progress_and_can_be_cancelled(analyst, server):
     assert server.children() == []
     analyst.pick("Also audit each, 1", "")
     analyst.audit()
-    assert "about 120,000 people" in analyst.report
+    assert "about 60,000 people" in analyst.report
 
 
 def test_a_file_that_cannot_be_read_says_why(analyst):

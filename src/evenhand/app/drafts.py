@@ -1,6 +1,6 @@
 """The choices made so far, and each way in which they change.
 
-A draft never changes. Each step makes a new one with an address of its own, so tabs cannot mix, and Back is an undo.
+A draft never changes. Each step makes a new one with an address of its own, so tabs cannot mix.
 """
 
 from collections import Counter
@@ -10,6 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from evenhand.app.commands import Flag, Invocation, Option, in_column
+from evenhand.app.fields import KEPT
 from evenhand.app.form import PageForm
 from evenhand.app.workers import Work
 from evenhand.core import column_key, spelling_key
@@ -99,6 +100,8 @@ def with_moved(draft: Draft, name: str, text: str, step: int) -> Draft:
 
 
 def _option(name: str, text: str) -> Option:
+    if name.startswith(KEPT):
+        return name.removeprefix(KEPT), text
     flag, equals, subject = name.partition("=")
     return flag, f"{subject}={text.strip()}" if equals else text
 

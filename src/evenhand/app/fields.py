@@ -61,6 +61,8 @@ LABELS = {
     "where": "Keep only",
     "within": "Column that names each list",
 }
+#: Before the name of a loaded option that has no field. That name may be any text, and an input's may not.
+KEPT = "_kept:"
 
 Kind = Literal["section", "fold", "card", "radio", "pick", "list", "order", "text", "long", "switch", "values", "kept"]
 

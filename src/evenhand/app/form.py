@@ -6,9 +6,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from evenhand.app.commands import Flag, Option, in_column
-from evenhand.app.fields import LABELS, Field, Kind, Tick, in_page_words
+from evenhand.app.fields import KEPT, LABELS, Field, Kind, Tick, in_page_words
 from evenhand.core import column_key, counted, listing, quoted, suggestion
 from evenhand.data import FEW_VALUES, ColumnValues, Preview
+
+# How the answer to a question stands in for a column that only the user can name.
+_SOME_COLUMN = "COLUMN"
 
 
 class PageForm:
@@ -141,6 +144,8 @@ class PageForm:
         blank = "Choose a column" if least else "None"
         field = self.pick(name, {"": blank, **choices}, label, hint, kind, least, "This file has no column")
         field.mentions += map(quoted, field.chosen)
+        if field.lacking == [_SOME_COLUMN]:
+            field.choices[_SOME_COLUMN], field.mistake = "Choose a column", "Your answer needs a column. Choose it."
         return [self.columns[chosen] for chosen in field.chosen if chosen in self.columns]
 
     def is_like_ids(self, column: ColumnValues) -> bool:
@@ -159,7 +164,7 @@ class PageForm:
             self.use((name, text), fits=False)
             home = by_name.get(homes.get(name, ""), others)
             label = f"{name} = {text}" if home is others else f"{LABELS[name]}: {text}"
-            home.kept.append(Tick(name, text, label, True))
+            home.kept.append(Tick(KEPT + name, text, label, True))
             if home is not others:
                 home.caution = "Your options also have these, which match nothing above. Each applies while ticked."
             else:

@@ -60,12 +60,12 @@ def _selection(form: PageForm) -> None:
         source = _decision(form, "A score of this or more counts as selected.", needs_threshold=True)
         form.switch("adverse")
     _verdict(form)
+    _rows(form, has_weights=source != "counts")
     with form.group("fold", "Like with like"):
         form.pick_columns("strata", hint="A job or department, where groups apply to different ones.")
         if source != "shortlist":
             _controls(form, "Experience or a test score, for the gap that remains among people alike in it.")
         form.pick_columns("between", hint="A column with two values, such as two years.")
-    _rows(form, has_weights=source != "counts")
     _wording(form)
     with form.group("fold", "Further settings"):
         if source in ("decision", "score"):
@@ -102,13 +102,13 @@ def _ll144(form: PageForm) -> None:
     form.use(_LL144)
     _groups(form, "The rule asks for two columns: sex, and race or ethnicity.", has_reference=False)
     with form.group("section", "Decision"):
-        _decision(form, "Leave it blank for the rule's scoring rate: above the median.", needs_threshold=False)
+        source = _decision(form, "Leave it blank for the rule's scoring rate: above the median.", needs_threshold=False)
     with form.group("section", "For the published summary", "The rule asks for these. You can add them later."):
         _about(form, "date", "Date of the audit")
         _about(form, "distribution_date", "Date when the tool came into use")
         _about(form, "data", "Source and explanation of the data")
         _about(form, "justification", "Why categories under 2% are left out")
-    _rows(form)
+    _rows(form, has_weights=source != "counts")
     with form.group("fold", "Words on the report"):
         for name in ("title", "organization", "tool", "period", "author", "legend"):
             _about(form, name, "Auditor" if name == "author" else "")
@@ -215,7 +215,8 @@ def _decision(form: PageForm, about_threshold: str, needs_threshold: bool) -> st
         meanings = {"true": "Every group, in a table of its own", "false": "People of unknown group"}
         form.pick("separate-tables", {"": "Whichever the counts show", **meanings})
     else:
-        form.number("top", is_needed=True)
+        if not all(map(str.isdecimal, (top := form.number("top", is_needed=True)).chosen)):
+            top.mistake = "Type a whole number."
         _numbers(form, "score", hint="The highest is best. Choose this, or a column of ranks.", least=0)
         _numbers(form, "rank", least=0)
         form.pick_columns("within", hint="If there are several, such as one for each vacancy.", kind="list")
@@ -258,13 +259,15 @@ def _verdict(form: PageForm) -> None:
 
 
 def _rows(form: PageForm, has_weights: bool = True, has_people: bool = True) -> None:
+    if has_weights:
+        with form.group("section", "Rows"):
+            if _numbers(form, "weight", "Such as a pivot table's count. With none, each row is one person.", least=0):
+                kinds = {"": "Not stated", "count": "Counts of people", "survey": "A survey's weights"}
+                form.pick("weight-kind", kinds)
     with form.group("fold", "Which rows count"):
         for column in form.pick_columns("_filter", hint="To keep or leave out some of the rows.", kind="list"):
             with form.group("card", column.name, key="filter"):
                 value_table(form, column, ["where", "exclude"])
-        if has_weights and _numbers(form, "weight", "As in a pivot table's count.", least=0):
-            kinds = {"": "Not stated", "count": "Counts of people", "survey": "A survey's weights"}
-            form.pick("weight-kind", kinds)
         if has_people and has_weights:
             form.pick_columns("person", hint="If someone may have several rows.")
         form.pick_columns("cluster", hint="Such as a vacancy or a manager, whose decisions are not independent.")

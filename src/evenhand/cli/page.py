@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -54,7 +55,9 @@ def app(
 class RealCommandLine:
     """The page's `CommandLine`."""
 
-    def flags(self, command: str) -> dict[str, "Flag"]:
+    @staticmethod
+    @cache
+    def flags(command: str) -> dict[str, "Flag"]:
         from evenhand.app import Flag
 
         flags: dict[str, Flag] = {}
