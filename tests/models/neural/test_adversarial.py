@@ -10,6 +10,7 @@ import evenhand as eh
 from evenhand.metrics import demographic_parity_difference, equalized_odds_difference
 from evenhand.models.neural.engine.censoring import adversary_loss, adversary_shares
 from evenhand.models.neural.engine.gradients import reversed_gradient
+from tests.models.neural.rare import rare_outcome
 from tests.models.training import training_data
 
 QUICK = {"n_steps": 150, "width": 16, "learning_rate": 0.01, "device": "cpu"}
@@ -97,6 +98,46 @@ def test_the_adversarys_losses_are_those_of_the_papers(among):
     for is_normalized, value in expected.items():
         shares = torch.tensor(adversary_shares(data, among, is_normalized))
         assert adversary_loss(logits, groups, shares, is_normalized).item() == pytest.approx(value)
+
+
+@pytest.mark.filterwarnings("error:The network looks undertrained", "ignore:The model .* nearly")
+def test_the_defaults_learn_a_rare_outcome_from_a_thousand_rows():
+    train, test = rare_outcome(1000, 0.06, 0), rare_outcome(8000, 0.06, 1)
+    model = eh.AdversarialRepresentation("g", device="cpu").fit(train.drop("y"), train["y"])
+    chances = model.predict_proba(test)[:, 1]
+    # Hiding the group has a price, so the yardstick is a plain model that is told which columns carry it.
+    plain, told = (
+        LogisticRegression().fit(train.drop(gone), train["y"]).predict_proba(test.drop(gone))[:, 1]
+        for gone in (["g", "y"], ["g", "y", "x0", "x1"])
+    )
+    assert chances.mean() == pytest.approx(test["y"].mean(), abs=0.015)
+    assert roc_auc_score(test["y"], chances) > roc_auc_score(test["y"], told) - 0.03
+    assert log_loss(test["y"], chances) < 1.05 * log_loss(test["y"], told)
+    assert abs(roc_auc_score(test["g"], chances) - 0.5) < (roc_auc_score(test["g"], plain) - 0.5) / 2
+
+
+def test_a_common_outcome_can_still_follow_a_curve():
+    seen, new = (rare_outcome(n, 0.5, n).with_columns(y=pl.col("x4") * pl.col("x5") > 0) for n in (1000, 2000))
+    model = eh.AdversarialRepresentation("g", device="cpu").fit(seen.drop("y"), seen["y"])
+    assert model.score(new, new["y"]) > 0.8
+
+
+@pytest.mark.filterwarnings("ignore:The model")
+@pytest.mark.parametrize(
+    ("settings", "advice"),
+    [({"n_steps": 10}, "n_steps.* to 600"), ({"n_steps": 50, "learning_rate": 1e-5}, "learning_rate.* to 0.002")],
+)
+def test_a_setting_that_leaves_it_undertrained_is_named(settings, advice):
+    train = rare_outcome(1000, 0.06, 0)
+    with pytest.warns(eh.EvenhandWarning, match=f"undertrained.*{advice}"):
+        eh.AdversarialRepresentation("g", **settings).fit(train.drop("y"), train["y"])
+
+
+@pytest.mark.filterwarnings("error:The network looks undertrained", "ignore:The model")
+def test_a_short_run_is_not_blamed_if_it_learns_or_there_is_nothing_to_learn():
+    eh.AdversarialRepresentation("sex", **QUICK).fit(X, y)
+    eh.AdversarialRepresentation("sex", n_steps=5).fit(X, np.random.default_rng(9).permutation(y))
+    eh.AdversarialRepresentation("sex", n_steps=5).fit(X, X["network"] > 0)
 
 
 def test_on_adult_a_fresh_learner_is_accurate_and_near_parity():

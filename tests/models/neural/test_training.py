@@ -1,5 +1,6 @@
 """What holds for both networks: seeds, devices, divergence, progress, saved weights, and life without torch."""
 
+import hashlib
 import json
 import subprocess
 import sys
@@ -85,12 +86,16 @@ def test_weights_are_safetensors_and_spoilt_ones_do_not_load(model, spoil, tmp_p
     eh.save(model.fit(X, y), tmp_path / "good")
     assert_array_equal(weights(eh.load(tmp_path / "good")), weights(model))
     with ZipFile(tmp_path / "good") as good, ZipFile(tmp_path / "bad", "w") as bad:
-        assert {name.rpartition(".")[2] for name in good.namelist()} == {"json", "npy", "safetensors"}
-        for name in good.namelist():
+        names, sums = [name for name in good.namelist() if name != "SHA256SUMS"], ""
+        assert {name.rpartition(".")[2] for name in names} == {"json", "npy", "safetensors"}
+        for name in names:
             data = good.read(name)
             if name.endswith(".safetensors"):
                 data = safetensors.numpy.save({key: spoil(each) for key, each in safetensors.numpy.load(data).items()})
             bad.writestr(name, data)
+            sums += f"{hashlib.sha256(data).hexdigest()}  {name}\n"
+        # With true checksums, it is the weights that are refused.
+        bad.writestr("SHA256SUMS", sums)
     with pytest.raises(eh.InputError, match="is damaged"):
         eh.load(tmp_path / "bad")
 

@@ -19,6 +19,7 @@ from evenhand.models.base import (
 )
 from evenhand.models.learners import objective_shares
 from evenhand.models.neural.schedule import NeuralModel, people_in
+from evenhand.models.neural.undertraining import warn_if_undertrained
 
 if TYPE_CHECKING:
     from evenhand.models.neural.engine.censoring import Encoded
@@ -62,7 +63,7 @@ class AdversarialRepresentation(BaseRepresentation, NeuralModel):
     reconstruction_weight : float, default=0.0
         The weight of the decoder's loss. There is a decoder only if it is above 0.
     n_steps : int, default=None
-        The training steps. By default they grow with the rows, from 300 to 2,000.
+        The training steps. By default they grow with the rows, from 600 to 2,000.
     batch_size : int, default=None
         The rows in each step. By default, 256.
     learning_rate : float, default=None
@@ -183,11 +184,18 @@ class AdversarialRepresentation(BaseRepresentation, NeuralModel):
         )
         n_components = self.n_components or int(np.clip(len(self.schema_.features) // 2, 1, _COMPONENTS))
         self.sizes_ = (len(self.encoder_.names), self.width, n_components, data.n_groups, len(objective.among) > 1)
-        schedule = self._schedule(int(np.clip(people_in(data) // 4, 300, 2000)), 256, 0.002)
+        defaults: dict[str, Any] = {
+            "n_steps": int(np.clip(people_in(data) // 4, 600, 2000)),
+            "batch_size": 256,
+            "learning_rate": 0.002,
+        }
+        schedule = self._schedule(**defaults)
         shares = objective_shares(self.objective, data.outcome, data.weights)
         inputs = self.encoder_.sparse(data.features, intercept=False)
         self.network_, self.losses_ = train(self.sizes_, inputs, data, shares, objective, schedule)
         self.n_steps_ = schedule.n_steps
+        if lowered := {name: value for name, value in defaults.items() if getattr(schedule, name) < value}:
+            warn_if_undertrained(self._probability(data), data, data.weights * shares, lowered)
 
     def _read(self, people: People) -> "Encoded":
         require_neural(type(self).__name__)

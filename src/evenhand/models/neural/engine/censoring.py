@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from scipy.sparse import csr_array
+from scipy.special import logit
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -27,6 +28,10 @@ _PRIOR = 10.0
 # Added to the code in training, so that the groups' codes overlap and the adversary's gradient leads somewhere.
 _NOISE = 0.2
 _JITTER = 1.5
+# The penalty on the encoder's curvature is 1 where n p (1 − p), about the people with the rarer outcome, is this many.
+_ENOUGH_TO_CURVE, _STIFFEST = 150.0, 10.0
+# Adam moves a weight by about the learning rate a step, and a white code leaves the head's few weights far to go.
+_HEAD_SPEED = 5.0
 _RIDGE = 1e-4
 
 
@@ -80,6 +85,17 @@ def whitening(raw: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
     return center, torch.linalg.solve_triangular(factor, identity, upper=False).T
 
 
+def encoded(encoder: nn.Module, x: Tensor) -> tuple[Tensor, Tensor]:
+    """The raw codes f(x); and for pairs of rows, f((a + b) / 2) − (f(a) + f(b)) / 2, which is 0 if f is linear."""
+
+    def midpoints(rows: Tensor) -> Tensor:
+        half = len(rows) // 2
+        return rows[: 2 * half].view(2, half, -1).mean(0)
+
+    raw, between = torch.split(encoder(torch.cat([x, midpoints(x)])), len(x))
+    return raw, between - midpoints(raw)
+
+
 def adversary_shares(data: TrainingData, among: tuple[bool, ...], is_normalized: bool) -> Floats:
     """Each row's weight in the adversary's loss, with a mean of 1 over the people. Rows that it may not see get 0."""
     seen = np.isin(data.outcome, among) if among else np.ones(len(data), dtype=bool)
@@ -107,6 +123,9 @@ def train(
     n_inputs, width, n_components, n_groups, by_outcome = sizes
     censor = started(lambda: Censor(*sizes), run.random, run.device)
     learners = [*censor.encoder.parameters(), *censor.head.parameters()]
+    # The code has a mean of 0, so only the intercept can give the base rate. It starts there.
+    intercept = float(logit(np.average(data.outcome, weights=data.weights * task_shares)))
+    censor.head.weight.data /= _HEAD_SPEED
     decoder = None
     if objective.reconstruction_weight:
         # The decoder is told the group, so the code need not carry it.
@@ -116,13 +135,16 @@ def train(
     for_adversary = run.optimizer(censor.adversary.parameters(), _ADVERSARY_SPEED, _ADVERSARY_DECAY)
     # Whitening undoes any shrinking of the weights, so it takes noise to stop a small table being learnt by heart.
     jitter = min(_JITTER * math.sqrt(n_inputs / people_in(data)), 0.5)
+    # Few outcomes cannot teach a curve, so the encoder is held near linear until there are many.
+    stiffness = min((_ENOUGH_TO_CURVE / (people_in(data) * data.base_rate * (1 - data.base_rate))) ** 2, _STIFFEST)
     shares = adversary_shares(data, objective.among, objective.is_normalized)
     heads = data.outcome.astype(np.intp) if by_outcome else np.zeros(len(data), dtype=np.intp)
     places = torch.arange(schedule.batch_size, device=run.device)
     evenly = run.tensor(np.full(schedule.batch_size, 1 / schedule.batch_size))
 
     def loss_of_adversary(code: Tensor, groups: Tensor, share: Tensor, head: Tensor) -> Tensor:
-        return adversary_loss(censor.guesses(code)[places, head], groups, share, objective.is_normalized)
+        logits = censor.guesses(code)[places, head] if by_outcome else censor.adversary(code)
+        return adversary_loss(logits, groups, share, objective.is_normalized)
 
     with one_thread(), torch.enable_grad():
         for done in run.steps():
@@ -131,18 +153,20 @@ def train(
             truth = [run.tensor(column[rows]) for column in (data.groups, shares, heads)]
             # The adversary knows nothing at first, so its pull on the encoder starts at 0 (Ganin et al.).
             pull = objective.adversary_weight * (2 / (1 + math.exp(-10 * done)) - 1)
-            raw = censor.encoder(x + jitter * run.noise(x))
+            raw, bends = encoded(censor.encoder, x + jitter * run.noise(x))
             center, whitener = whitening(raw, evenly)
             code = (raw - center) @ whitener + _NOISE * run.noise(raw)
+            logits = intercept + _HEAD_SPEED * censor.head(code)[:, 0]
             losses = {
                 "task": functional.binary_cross_entropy_with_logits(
-                    censor.head(code)[:, 0], run.tensor(data.outcome[rows]), run.tensor(task_shares[rows])
+                    logits, run.tensor(data.outcome[rows]), run.tensor(task_shares[rows])
                 )
             }
+            own = losses["task"] + stiffness * (bends @ whitener).square().mean()
             if decoder is not None:
                 rebuilt = decoder(torch.cat([code, functional.one_hot(truth[0], n_groups).float()], 1))
                 losses["reconstruction"] = functional.mse_loss(rebuilt, x)
-            own = losses["task"] + objective.reconstruction_weight * losses.get("reconstruction", 0)
+                own = own + objective.reconstruction_weight * losses["reconstruction"]
             if objective.is_reversed:
                 losses["adversary"] = loss_of_adversary(reversed_gradient(code, pull), *truth)
                 for_adversary.zero_grad()
@@ -162,6 +186,8 @@ def train(
         raw = torch.cat([censor.encoder(run.tensor(part)) for part in _parts(inputs, width)]).cpu().double()
         center, whitener = whitening(raw, torch.from_numpy(data.weights / data.weights.sum()))
         censor.center, censor.whitener = center.float(), whitener.float()
+        censor.head.weight.mul_(_HEAD_SPEED)
+        censor.head.bias.mul_(_HEAD_SPEED).add_(intercept)
     return run.finish(censor, losses.keys() - {"adversary"})
 
 
