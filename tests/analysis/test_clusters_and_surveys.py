@@ -31,7 +31,8 @@ def assert_alike(first, second, value=1e-9, widths=0.12):
 
 @pytest.mark.parametrize("fault", [None, "proxies", "sampling_bias", "selective_labels", "majority", "amplification"])
 def test_a_diagnosis_of_copies_is_that_of_the_people_once(fault):
-    data = table(fault, 3000)
+    # As many people of the smaller group in each table, which is enough to clear a check.
+    data = table(fault, 5000 if fault == "sampling_bias" else 3000)
     once, five = diagnosed(data), diagnosed(copied(data), cluster="person")
     assert five.to_frame()["status"].to_list() == once.to_frame()["status"].to_list()
     assert {proxy.column for proxy in five.proxies} == {"x", "z", "w"}
