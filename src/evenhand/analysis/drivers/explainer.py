@@ -28,7 +28,7 @@ from evenhand.data import (
 from evenhand.metrics import RATES, Bounds, DesignRates, confusion_sums, critical_value
 from evenhand.models import MAX_SHAPLEY_COLUMNS, Paths, shapley_credits, systematic_sample
 
-MAX_GROUPS, MAX_COLUMNS = 30, MAX_SHAPLEY_COLUMNS
+MAX_GROUPS = 30
 # By default the model is asked about this many rows in all, as far as these numbers of draws allow.
 _ROWS_ASKED, _LEAST_DRAWS, _MOST_DRAWS = 2_000_000, 1000, 100_000
 
@@ -58,9 +58,9 @@ class Explainer:
         seed: int,
     ) -> "Explainer":
         n_columns, random = len(table.columns), np.random.default_rng(seed)
-        if not 0 < n_columns <= MAX_COLUMNS:
+        if not 0 < n_columns <= MAX_SHAPLEY_COLUMNS:
             raise InputError(
-                f"The model must read from 1 to {MAX_COLUMNS} columns of the data, and reads {n_columns:,}."
+                f"The model must read from 1 to {MAX_SHAPLEY_COLUMNS} columns of the data, and reads {n_columns:,}."
             )
         n_draws = n_draws or int(np.clip(_ROWS_ASKED / (n_columns * n_groups), _LEAST_DRAWS, _MOST_DRAWS))
         first = respondent.ask(table)
