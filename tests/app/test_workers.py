@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import closing
 
-from evenhand.app.workers import Workers
+from evenhand.app.workers import Children
 
 
 def halfway_for_ever(progress):
@@ -25,7 +25,7 @@ def test_work_reports_progress_and_its_cancellation_or_crash_harms_no_other(tmp_
     monkeypatch.setenv(
         "PYTHONPATH", str(request.config.rootpath), prepend=os.pathsep if "PYTHONPATH" in os.environ else None
     )
-    with closing(Workers(tmp_path)) as workers:
+    with closing(Children(tmp_path)) as workers:
         long, quick = workers.start(halfway_for_ever), workers.start(own_id)
         while long.is_busy and not long.share:
             long.wait(0.02)

@@ -15,13 +15,13 @@ from evenhand.app.drafts import Attempt, Draft, with_groups_made, with_options
 from evenhand.app.examples import Example
 from evenhand.app.form import PageForm
 from evenhand.app.tasks import OPTIONS_FILE, READING, look_at, run_audit
-from evenhand.app.workers import Work, Workers
+from evenhand.app.workers import Children, Work
 from evenhand.core import InputError, Question, listing, quoted
 from evenhand.data import Preview
 
 
 class Desk:
-    def __init__(self, commands: CommandLine, workers: Workers, folder: Path) -> None:
+    def __init__(self, commands: CommandLine, workers: Children, folder: Path) -> None:
         self._commands, self._workers, self._folder = commands, workers, folder
         self._flags = {command: commands.flags(command) for command in ("audit", "audit-amounts")}
         self.drafts: dict[str, Draft] = {}

@@ -20,7 +20,7 @@ def serve(commands: CommandLine, port: int, max_upload: int, announce: Callable[
     from evenhand.app.desk import Desk
     from evenhand.app.guard import Guard
     from evenhand.app.routes import application
-    from evenhand.app.workers import Workers
+    from evenhand.app.workers import Children
 
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         listener = stack.enter_context(_listener(port))
@@ -29,7 +29,7 @@ def serve(commands: CommandLine, port: int, max_upload: int, announce: Callable[
         # An upload that is still arriving is kept in a temporary file.
         stack.callback(setattr, tempfile, "tempdir", tempfile.tempdir)
         tempfile.tempdir = str(folder)
-        workers = stack.enter_context(closing(Workers(folder)))
+        workers = stack.enter_context(closing(Children(folder)))
         page = Guard(application(Desk(commands, workers, folder), f"/{secret}", max_upload), secret, port, max_upload)
         quiet = {"log_level": "error", "access_log": False, "server_header": False, "proxy_headers": False}
         server = uvicorn.Server(uvicorn.Config(page, ws="none", lifespan="off", timeout_graceful_shutdown=1, **quiet))  # type: ignore[arg-type]

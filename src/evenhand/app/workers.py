@@ -67,7 +67,7 @@ class Work(Generic[Value]):
             self._over.set()
 
 
-class Workers:
+class Children:
     """One child is kept waiting, since starting one takes longer than most audits."""
 
     def __init__(self, folder: Path) -> None:
