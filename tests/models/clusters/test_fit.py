@@ -62,7 +62,7 @@ def test_many_rows_give_a_certified_rule_near_the_best_and_the_client_gets_no_mo
     rows = dd.from_pandas(X.to_pandas().assign(y=y), npartitions=4)
     settings = {"n_estimators": 30, "learning_rate": 0.3, "num_leaves": 12, "monotone": {"skill": 1}}
     model = fit(eh.FairBoostingClassifier("group", tolerance=0.05, confidence=0.95, **settings), rows)
-    counts = world.counts(model, 50_000)
+    counts = world.counts(model, 300_000)
     assert model.certified_
     assert "35,000 rows set aside" in model.certificate_.reason
     expected = model.gaps_["group"]["demographic_parity"]
@@ -215,7 +215,7 @@ def eventually(condition):
     return condition()
 
 
-@pytest.mark.parametrize(("dies", "error"), [(False, MemoryError), (True, OSError)])
+@pytest.mark.parametrize(("dies", "error"), [(False, MemoryError), (True, ConnectionError)])
 def test_a_workers_failure_reaches_the_user_and_frees_the_other(client, dies, error):
     def break_once():
         grow = share._Model.grow

@@ -43,8 +43,8 @@ def refuse_to_fit(model: BaseModel, X: object) -> None:
 def require_memory(method: str, X: object) -> None:
     if engine := engine_of(X):
         raise InputError(
-            f"{method} takes rows in memory, such as {_TO_MEMORY[engine]}. To judge a {engine} frame where it is, put the "
-            "result of predict beside its rows, and give that to an audit."
+            f"{method} takes rows in memory, such as {_TO_MEMORY[engine]}. To judge a {engine} frame where it is, "
+            "put the result of predict beside its rows, and give that to an audit."
         )
 
 

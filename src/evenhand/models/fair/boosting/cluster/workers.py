@@ -14,6 +14,7 @@ from evenhand.models.fair.boosting.cluster.network import Link
 _T = TypeVar("_T")
 # A worker that has died cannot say that it has let go.
 _SECONDS_TO_CLOSE = 5
+_SIGNS_OF_LOSS = ("Worker holding Actor was lost", "Socket ")
 
 
 class Seat:
@@ -77,8 +78,16 @@ class Workers:
         self.client.cancel(self.futures)
 
     def _call(self, orders: list[bytes]) -> list[Any]:
-        calls = [seat.call(order) for seat, order in zip(self.seats, orders, strict=True)]
-        return list(map(pickle.loads, self.client.sync(_gathered, calls)))
+        try:
+            calls = [seat.call(order) for seat, order in zip(self.seats, orders, strict=True)]
+            return list(map(pickle.loads, self.client.sync(_gathered, calls)))
+        except Exception as error:
+            # Dask may be the first to miss a worker, or another worker's LightGBM may.
+            if isinstance(error, OSError) or str(error).startswith(_SIGNS_OF_LOSS):
+                raise ConnectionError(
+                    f"The fit lost touch with a worker ({error}). Its log says why: most often, it ran out of memory."
+                ) from error
+            raise
 
 
 async def _gathered(calls: list[Any], return_exceptions: bool = False) -> list[Any]:
