@@ -49,11 +49,13 @@ def scoped_values(given: Any, columns: Sequence[str], name: str) -> list[tuple[s
         if scope is not None and column_key(scope) not in by_key:
             raise InputError(f"{argument_name(name)} names {quoted(scope)}, but applies only to {listing(columns)}.")
         for value in as_list(values):
-            prefix, equals, rest = value.partition("=") if isinstance(value, str) else ("", "", "")
+            # A column's own name may hold an equals sign, as "Sex (1=M)" does.
+            cuts = [place for place, sign in enumerate(value) if sign == "="] if isinstance(value, str) else []
+            cut = next((place for place in cuts if column_key(value[:place]) in by_key), None)
             if scope is not None:
                 scoped.append((scope if scope in columns else by_key[column_key(scope)], value))
-            elif equals and column_key(prefix) in by_key:
-                scoped.append((by_key[column_key(prefix)], rest))
+            elif cut is not None:
+                scoped.append((by_key[column_key(value[:cut])], value[cut + 1 :]))
             else:
                 scoped.append((None, value))
     return scoped

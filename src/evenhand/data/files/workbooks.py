@@ -96,8 +96,8 @@ def _load(path: Path, request: ReadRequest) -> tuple[dict[str, Header], _Candida
         names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         for name in names if request.options.sheet is None else [_find_sheet(request.options.sheet, names, path)]:
             seen = surveys.get(name) or (survey(archive, name, path) if archive else Survey())
-            cells = book.get_sheet_by_name(name)
             # calamine cannot read the merged cells of an .ods file, and the survey has found them.
+            cells = book.get_sheet_by_name(name, load_merged_cells=not surveys)
             seen.merged += [] if surveys else cells.merged_cell_ranges or []
             left = cells.start[1] if cells.start else 0
             top = cells.to_python(skip_empty_area=False, nrows=HEADER_SEARCH_ROWS)

@@ -16,9 +16,11 @@ from evenhand.report import Number, percent
 
 
 def findings(audit: Audit) -> list[Finding]:
-    """Among equally serious findings, the leading topics come first and an intersection comes last."""
+    """Among equally serious findings, the leading topics come first, then the widest proven gap, and intersections."""
     found = [finding for topic in TOPICS if topic.leads for finding in topic.findings(audit)]
-    for attribute in audit.attributes:
+    for attribute in sorted(
+        audit.attributes, key=lambda each: (len(each.columns), each.gaps["impact_ratio"].high or 1)
+    ):
         found += [*selection_findings(audit, attribute), *error_findings(audit, attribute)]
         found += _within_strata(audit, attribute)
     found += [finding for topic in TOPICS if not topic.leads for finding in topic.findings(audit)]
