@@ -46,7 +46,7 @@ def names_in(cell):
 EXAMPLES = {page: fenced(page, "python") for page in PAGES}
 COMMANDS = {page: commands_in(page) for page in PAGES}
 # These take too long or need a download, and other tests run them. Here they are only parsed.
-SLOW = re.compile(r"^(demo|compare|reproduce (?!lectures)|simulate lending --)|--method (adversarial|contrastive)")
+SLOW = re.compile(r"^(app|demo|compare|reproduce (?!lectures)|simulate lending --)|--method (adversarial|contrastive)")
 
 
 @pytest.mark.filterwarnings("error::evenhand.EvenhandWarning")

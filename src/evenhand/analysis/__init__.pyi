@@ -26,6 +26,7 @@ from .training.fitting import trial_audit as trial_audit
 from .training.preparing import represented_table as represented_table
 from .training.preparing import revised_table as revised_table
 from .training.preparing import rows_as_held as rows_as_held
+from .training.reading import read_people as read_people
 from .training.repairing import repaired_table as repaired_table
 from .training.scoring import score_file as score_file
 from .unknown_groups.result import GroupEstimates as GroupEstimates

@@ -30,7 +30,7 @@ def export(
         A table to check the file on. Repeat for more. By default, made-up rows with values at each split point.
     """
     from evenhand import models
-    from evenhand.analysis.training.reading import read_people
+    from evenhand.analysis import read_people
 
     if reading.missing or reading.merge or reading.bins:
         raise InputError(

@@ -131,7 +131,7 @@ def fit(
     trial = (
         trial_audit(estimator, table, method.hold_out, method.random_state, method.adverse) if method.hold_out else None
     )
-    note_source(estimator, table)
+    note_source(estimator, table, method.adverse)
     save(estimator, model)
     if output.json != "-":
         emit(describe(estimator, table) + ("\n" if trial is None else "\n\n"))

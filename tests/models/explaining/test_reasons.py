@@ -1,6 +1,8 @@
 """Reasons are Shapley values, in the direction that a notice of refusal needs."""
 
 import warnings
+from copy import copy
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from math import comb
@@ -12,6 +14,8 @@ import pytest
 from scipy.special import logit
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import evenhand as eh
 from tests.models.catalog import applicants, earners
@@ -34,7 +38,7 @@ EXACT = {
 }
 SAMPLED = {
     "fair": lambda: eh.FairClassifier("sex", estimator="logistic", tolerance=0.3),
-    "wrapping": lambda: eh.UnawareClassifier("sex", estimator=LogisticRegression()),
+    "wrapping": lambda: eh.UnawareClassifier("sex", estimator=make_pipeline(StandardScaler(), LogisticRegression())),
 }
 
 
@@ -133,6 +137,9 @@ def test_without_a_background_a_regressors_values_add_up_to_the_distance_from_it
 
 def test_a_model_that_keeps_no_counts_says_so():
     model, X = fitted("adafair")
+    # As a file of format 1 or 2 has it.
+    model = copy(model)
+    model.ensemble_ = replace(model.ensemble_, shares=None)
     with pytest.warns(eh.EvenhandWarning, match="keeps no count.*background="):
         found = both_ways(model, X)
     assert np.ptp(score("adafair", model, X) - [sum(each.values()) for each in found]) < 1e-8

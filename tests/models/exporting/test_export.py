@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 
 import evenhand as eh
 from evenhand.models.exporting import run as exporting
@@ -194,7 +195,7 @@ def test_what_cannot_be_exported_is_refused_and_nothing_is_lost(tmp_path):
     path.write_text("earlier")
     for model, target, rows, message in [
         (eh.FairClassifier("sex", estimator="logistic", tolerance=0.3).fit(X, y), path, None, "FairBoostingClassifier"),
-        (eh.UnawareClassifier("sex", estimator=LogisticRegression()).fit(X, y), path, None, "built-in estimator"),
+        (eh.UnawareClassifier("sex", estimator=GaussianNB()).fit(X, y), path, None, "built-in estimator"),
         (eh.ContrastiveClassifier("sex", estimator="logistic", consistency=True).fit(X, y), path, None, "abstain"),
         (LogisticRegression(), path, None, "cannot be exported"),
         (plain, tmp_path / "m.pmml", None, "endings are .onnx"),

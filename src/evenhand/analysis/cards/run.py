@@ -65,7 +65,8 @@ def _prediction(model: BaseModel) -> Prediction:
     outcome = model.training_ and model.training_.outcome
     if isinstance(model, BaseClassifier):
         labels = model.classes_.tolist()
-        return Prediction("decisions", outcome, labels, model.positive_, getattr(model, "adverse", None))
+        adverse = True if model.training_ and model.training_.adverse else getattr(model, "adverse", None)
+        return Prediction("decisions", outcome, labels, model.positive_, adverse)
     return Prediction("amounts" if isinstance(model, BaseRegressor) else "columns", outcome, None, None, None)
 
 

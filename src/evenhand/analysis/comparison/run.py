@@ -324,7 +324,7 @@ def _final_test(
         _, model.held_out_ = audit_classifier(
             model, table.take(final), origin, adverse=judge.problem.adverse, confidence=judge.confidence
         )
-    note_source(model, table)
+    note_source(model, table, judge.problem.adverse)
     figures = [judge.figures(people.sums(decision, final)) for decision in (after, before)]
     costs, changes = judge.costs(people, final, before, after), judge.changes(people, final, before, after)
     return Recommendation(name, model.attribute_use_, reason, figures[0], figures[1], *costs, changes), model, notes

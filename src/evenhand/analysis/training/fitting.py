@@ -35,12 +35,12 @@ def learns_without_group(model: Any) -> bool:
     return isinstance(model, FairBoostingClassifier | FairClassifier) and model._keeps_unknown
 
 
-def note_source(model: BaseModel, table: TrainingSet) -> None:
-    """Tell a fitted model what only the reader of its table knows, for its card."""
+def note_source(model: BaseModel, table: TrainingSet, adverse: bool) -> None:
+    """Tell a fitted model what only the reader of its table knows, for its card and its reasons."""
     if model.training_ is not None:
         notes = [note.text for note in table.notes]
         model.training_ = replace(
-            model.training_, files=Provenance(table.paths).files, outcome=table.y.name, notes=notes
+            model.training_, files=Provenance(table.paths).files, outcome=table.y.name, adverse=adverse, notes=notes
         )
 
 

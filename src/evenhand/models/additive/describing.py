@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
 
 from evenhand.data import plain_number
 from evenhand.models.additive.learners import of_booster, of_ensemble, of_line, of_naive_bayes, summed
-from evenhand.models.additive.terms import AdditiveModel, Fork, Leaf, lookup
+from evenhand.models.additive.terms import MILLION, AdditiveModel, Fork, Leaf, lookup
 from evenhand.models.amounts.regressions import LeastSquaresRegression, TreeRegression
 from evenhand.models.amounts.regressor import FairRegressor
 from evenhand.models.amounts.shift import MeanShift
-from evenhand.models.base import BaseModel, Schema
+from evenhand.models.base import BaseModel, DenseEncoder, Schema
 from evenhand.models.causal.predictors import CounterfactualClassifier, CounterfactualRegressor
 from evenhand.models.fair.boosting.classifier import FairBoostingClassifier
 from evenhand.models.fair.fair import FairClassifier
@@ -23,18 +25,18 @@ from evenhand.models.inprocessing.constrained.models import ConstrainedLinearMod
 from evenhand.models.learners.logistic import LogisticLearner
 from evenhand.models.learners.naive_bayes import NaiveBayesLearner
 from evenhand.models.learners.trees import TreeLearner
+from evenhand.models.learners.wrapped import Learner
 from evenhand.models.preprocessing.base import LearnerClassifier
 
 ADDITIVE_MODELS = (
     "FairBoostingClassifier, ConstrainedLogisticRegression and ConstrainedLinearSVC; and, with a built-in estimator, "
+    "LogisticRegression or LinearSVC, "
     "AdaFair, AdaBoost, SMOTEBoost, the unaware, reweighing, resampling, massaging, adaptive reweighting and "
     "contrastive classifiers, the counterfactual models at level 1, FairClassifier with single_model, and "
     "FairRegressor for a mean gap where it infers no groups"
 )
 # Added to log odds of exactly 0, this gives a probability above a half.
 _TIE = 1e-14
-# Leaves count rows in whole numbers, so shares are written as so many in a million.
-_MILLION = 1_000_000
 
 
 def as_additive(model: BaseModel) -> AdditiveModel | None:
@@ -70,6 +72,10 @@ def _of_learner(schema: Schema, learner: object) -> AdditiveModel | None:
             return of_line(schema, learner.encoder, learner.coefficients)
         case NaiveBayesLearner():
             return of_naive_bayes(schema, learner)
+        case Learner(estimator=LogisticRegression() | LinearSVC() as line, encoder=DenseEncoder() as encoder) if all(
+            getattr(part, "commonest", 0) is not None for part in encoder.parts
+        ):
+            return of_line(schema, encoder, np.append(line.coef_, line.intercept_))
     return None
 
 
@@ -114,7 +120,7 @@ def _group_offsets(model: FairRegressor, shift: MeanShift, groups: list[int], de
         own = float(offsets[groups[0]])
         alike = abs(offsets[np.sign(offsets) == np.sign(own)].sum())
         least = min(offsets.clip(min=0).sum(), -offsets.clip(max=0).sum())
-        return Leaf(own, max(round(_MILLION * least / alike), 1) if own else 1)
+        return Leaf(own, max(round(MILLION * least / alike), 1) if own else 1)
     column = model.schema_.names.index(model.sensitive_columns_[depth])
     feature, members = model.schema_.features[column], dict[float, list[int]]()
     for group in groups:

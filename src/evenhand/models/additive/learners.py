@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.core import Floats, Ints
-from evenhand.models.additive.terms import BEYOND, AdditiveModel, Fork, Leaf, Slope, all_codes, lookup
+from evenhand.models.additive.terms import BEYOND, MILLION, AdditiveModel, Fork, Leaf, Slope, all_codes, lookup
 from evenhand.models.base import MISSING_CODE, UNSEEN_CODE, DenseEncoder, Features, NumberEncoding, Schema, made_up
 from evenhand.models.inprocessing.boosting.binning import CategoryBins
 from evenhand.models.inprocessing.boosting.trees import TreeEnsemble
@@ -26,7 +26,7 @@ def summed(schema: Schema, trees: Sequence[Fork | Leaf], constant: float = 0.0, 
 def of_line(schema: Schema, encoder: DenseEncoder, coefficients: Floats) -> AdditiveModel:
     """The ``coefficients`` follow the encoder's columns, and end with the intercept.
 
-    The typical row has each number's mean, and categories that have no column, as the commonest have none.
+    The typical row has each number's mean, and each commonest category. Where that is not stored, it has no column.
     """
     trees, slopes, typical = [], [], []
     for j, (feature, part, span) in enumerate(zip(schema.features, encoder.parts, encoder.spans(), strict=True)):
@@ -39,7 +39,7 @@ def of_line(schema: Schema, encoder: DenseEncoder, coefficients: Floats) -> Addi
             if own:
                 known = lookup(j, feature, part.codes, [Leaf(effect) for effect in own])
                 trees.append(Fork(j, known, Leaf(0.0), codes=part.codes))
-            typical.append(UNSEEN_CODE)
+            typical.append(UNSEEN_CODE if part.commonest is None else part.commonest)
     return summed(schema, trees, coefficients[-1], slopes=tuple(slopes), population="typical", typical=tuple(typical))
 
 
@@ -69,11 +69,12 @@ def of_booster(schema: Schema, booster: Any, inputs: Callable[[Features], Floats
 def of_ensemble(schema: Schema, ensemble: TreeEnsemble) -> AdditiveModel:
     """The trees of AdaBoost's family, whose splits each move a range of bins to a new leaf."""
 
-    def read(splits: Ints, votes: Floats, leaf: int, first: int) -> Fork | Leaf:
+    def read(splits: Ints, start: int, leaf: int, first: int) -> Fork | Leaf:
         k = next((k for k in range(first, len(splits)) if splits[k, 0] == leaf), None)
         if k is None:
-            return Leaf(float(votes[leaf]))
-        inside, outside = read(splits, votes, k + 1, k + 1), read(splits, votes, leaf, k + 1)
+            share = 0 if ensemble.shares is None else ensemble.shares[start + leaf]
+            return Leaf(float(ensemble.votes[start + leaf]), max(round(MILLION * share), 1))
+        inside, outside = read(splits, start, k + 1, k + 1), read(splits, start, leaf, k + 1)
         _, j, low, high = splits[k].tolist()
         bins = ensemble.bins[j]
         if isinstance(bins, CategoryBins):
@@ -83,8 +84,8 @@ def of_ensemble(schema: Schema, ensemble: TreeEnsemble) -> AdditiveModel:
         return _range(j, bins.edges, low, high, inside, outside)
 
     spans = enumerate(zip(ensemble.starts[:-1], ensemble.starts[1:], strict=True))
-    trees = [read(ensemble.splits[start:stop], ensemble.votes[start + t :], 0, 0) for t, (start, stop) in spans]
-    return summed(schema, trees, population="nothing")
+    trees = [read(ensemble.splits[start:stop], start + t, 0, 0) for t, (start, stop) in spans]
+    return summed(schema, trees, population="nothing" if ensemble.shares is None else "sizes")
 
 
 def _range(column: int, edges: Floats, low: int, high: int, inside: Fork | Leaf, outside: Fork | Leaf) -> Fork:
@@ -92,8 +93,17 @@ def _range(column: int, edges: Floats, low: int, high: int, inside: Fork | Leaf,
     tops = [-BEYOND, *edges.tolist(), BEYOND]
     if low <= 1:
         return Fork(column, inside, outside, threshold=tops[min(high, len(tops) - 1)], missing_left=low == 0)
-    above = Fork(column, inside, outside, threshold=tops[high]) if high < len(tops) - 1 else inside
-    return Fork(column, outside, above, threshold=tops[low - 1], missing_left=True)
+    if high < len(tops) - 1:
+        outside = _halved(outside)
+        inside = Fork(column, inside, outside, threshold=tops[high])
+    return Fork(column, outside, inside, threshold=tops[low - 1], missing_left=True)
+
+
+def _halved(node: Fork | Leaf) -> Fork | Leaf:
+    """For a subtree that stands on both sides of a range, and must not count its rows twice."""
+    if isinstance(node, Leaf):
+        return replace(node, size=max(node.size // 2, 1))
+    return replace(node, left=_halved(node.left), right=_halved(node.right))
 
 
 def of_naive_bayes(schema: Schema, learner: NaiveBayesLearner) -> AdditiveModel:

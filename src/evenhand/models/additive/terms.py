@@ -15,6 +15,8 @@ from evenhand.models.base import UNSEEN_CODE, Feature, Features
 
 #: As a threshold, this is above every number. It is LightGBM's stand-in for infinity.
 BEYOND = 1e300
+#: Leaves count rows in whole numbers, so shares are written as so many in a million.
+MILLION = 1_000_000
 
 
 @dataclass(frozen=True)

@@ -67,14 +67,19 @@ class NumberEncoding:
 
 @dataclass(frozen=True)
 class CategoryEncoding:
-    """A 0/1 column for each of these category codes. Any other category is 0 in all of them."""
+    """A 0/1 column for each of these category codes. Any other category is 0 in all of them.
+
+    ``commonest`` is the code that training held most often. Files before format 3 do not have it.
+    """
 
     codes: tuple[int, ...]
+    commonest: int | None = None
 
     @classmethod
     def learn(cls, values: Codes, weights: Floats, baseline: bool) -> "CategoryEncoding":
-        codes = commonest_codes(values, weights, _MOST_CATEGORIES)
-        return cls(tuple((np.setdiff1d(codes, commonest_codes(values, weights, 1)) if baseline else codes).tolist()))
+        codes, commonest = (commonest_codes(values, weights, most) for most in (_MOST_CATEGORIES, 1))
+        kept = np.setdiff1d(codes, commonest) if baseline else codes
+        return cls(tuple(kept.tolist()), next(iter(commonest.tolist()), None))
 
     def names(self, feature: Feature) -> list[str]:
         return [f"{feature.name} is {'missing' if code == MISSING else feature.levels[code]}" for code in self.codes]

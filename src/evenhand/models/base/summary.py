@@ -17,7 +17,7 @@ class TrainingSummary:
     """``sizes`` is each group's weight, and ``positive_rates`` its share with a positive outcome, or NaN.
 
     The groups are those of ``groups_``. A model that was fitted to files has their names and checksums as ``files``,
-    the name of its ``outcome``, and the ``notes`` from reading them.
+    the name of its ``outcome``, whether that was said to be ``adverse``, and the ``notes`` from reading them.
     """
 
     rows: int
@@ -25,6 +25,7 @@ class TrainingSummary:
     positive_rates: Floats
     files: list[dict[str, Any]] = field(default_factory=list)
     outcome: str | None = None
+    adverse: bool = False
     notes: list[str] = field(default_factory=list)
 
     @classmethod

@@ -14,6 +14,7 @@ from evenhand.metrics import critical_value
 from evenhand.models.additive import as_additive
 from evenhand.models.base import BaseClassifier, BaseRegressor
 from evenhand.models.explaining.exact import ExactValues
+from evenhand.models.explaining.native import NativeValues
 from evenhand.models.explaining.sampled import SampledValues
 
 _SCHEMA = pl.Schema({"row": pl.Int64(), "column": pl.String(), "value": pl.String(), "contribution": pl.Float64()})
@@ -41,7 +42,7 @@ def reasons(
         The people to compare with, such as the training rows. Boosters and linear models can do without.
     adverse : bool, default=None
         Whether the positive label, or a higher amount, harms. The reasons are then what raised it. By default, the
-        model's own ``adverse``, or False if it has none.
+        model's own ``adverse``, or the ``--adverse`` that it was fitted with.
     n_draws : int, default=200
         For sampled values, the orders of the columns, each from one person of the background.
 
@@ -75,7 +76,7 @@ def harms(model: Any, adverse: bool | None) -> bool:
     if isinstance(model, BaseClassifier) and model._declared_positive is None and adverse is None:
         warn_of_assumed_positive(model.classes_.tolist())
     if adverse is None:
-        return bool(getattr(model, "adverse", False))
+        return bool(getattr(model, "adverse", False) or (model.training_ and model.training_.adverse))
     check_flag("adverse", adverse)
     return bool(adverse)
 
@@ -89,7 +90,7 @@ def model_rows(model: BaseClassifier | BaseRegressor, rows: Any) -> DataTable:
 class Reasoner:
     """A model beside its background, ready for any number of batches."""
 
-    shapley: ExactValues | SampledValues
+    shapley: ExactValues | NativeValues | SampledValues
     adverse: bool
 
     @classmethod
@@ -97,6 +98,8 @@ class Reasoner:
         check_whole("n_draws", n_draws, 10, 100_000)
         terms = as_additive(model)
         if background is None:
+            if native := NativeValues.of(model):
+                return cls(native, adverse)
             if terms is None:
                 raise InputError(
                     f"This {type(model).__name__} is neither one booster nor one line, so its reasons are sampled, by "

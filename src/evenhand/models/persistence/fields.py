@@ -19,12 +19,12 @@ RECORDS = {
         "missing merge bins decimal where exclude keep_rows keep_spellings categorical "
         "cluster person weight_kind survey_strata selected",
     ),
-    "CategoryEncoding": ("models.base.encoding.CategoryEncoding", "codes"),
+    "CategoryEncoding": ("models.base.encoding.CategoryEncoding", "codes commonest"),
     "DenseEncoder": ("models.base.encoding.DenseEncoder", "parts names origins"),
     "NumberEncoding": ("models.base.encoding.NumberEncoding", "fill center scale flagged"),
     "Feature": ("models.base.schema.Feature", "name kind storage has_missing levels spellings keep_spellings"),
     "Schema": ("models.base.features.Schema", "features library others"),
-    "TrainingSummary": ("models.base.summary.TrainingSummary", "rows sizes positive_rates files outcome notes"),
+    "TrainingSummary": ("models.base.summary.TrainingSummary", "rows sizes positive_rates files outcome adverse notes"),
     "Groups": ("data.Groups", "keys"),
     "Learner": ("models.learners.wrapped.Learner", "estimator encoder"),
     "OwnColumns": ("models.learners.own_columns.OwnColumns", "names library categories"),
@@ -78,7 +78,7 @@ RECORDS = {
     "CategoryBins": ("models.inprocessing.boosting.binning.CategoryBins", "bin_of"),
     "NumberBins": ("models.inprocessing.boosting.binning.NumberBins", "edges"),
     "LearnerEnsemble": ("models.inprocessing.boosting.learner_rounds.LearnerEnsemble", "learners alphas"),
-    "TreeEnsemble": ("models.inprocessing.boosting.trees.TreeEnsemble", "bins splits starts votes importances"),
+    "TreeEnsemble": ("models.inprocessing.boosting.trees.TreeEnsemble", "bins splits starts votes importances shares"),
     "Estimate": ("metrics.Estimate", "value low high"),
     "TreeRegression": ("models.amounts.regressions.TreeRegression", "trees center scale"),
     "LeastSquaresRegression": ("models.amounts.regressions.LeastSquaresRegression", "encoder coefficients"),
@@ -89,7 +89,8 @@ RECORDS = {
 }
 _OF_EVERY_MODEL = (
     "attribute_use_ n_features_in_ input_columns_ sensitive_columns_ carried_columns_ required_columns_ "
-    "numeric_columns_ n_unknown_group_ schema_ groups_ classes_ positive_ feature_names_in_ held_out_ training_ caveats_"
+    "numeric_columns_ n_unknown_group_ schema_ groups_ classes_ positive_ feature_names_in_ held_out_ "
+    "training_ caveats_"
 )
 STORED = RECORDS | {row.name: (f"models.{row.name}", f"{_OF_EVERY_MODEL} {row.stored}") for row in MODELS}
 

@@ -28,7 +28,10 @@ from evenhand.models.inprocessing.boosting.history import History
 from evenhand.models.inprocessing.boosting.learner_rounds import LearnerRounds
 from evenhand.models.inprocessing.boosting.loop import Ensemble, Rounds, boost
 from evenhand.models.inprocessing.boosting.tree_rounds import TreeRounds
-from evenhand.models.inprocessing.boosting.trees import MAX_DEPTH
+from evenhand.models.inprocessing.boosting.trees import MAX_DEPTH, TreeEnsemble
+
+# The rows by which each leaf's share is measured, for reasons.
+_ROWS_COUNTED = 5000
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -65,6 +68,9 @@ class BoostingClassifier(ColumnSettings, BaseClassifier):
     def _fit(self, data: TrainingData) -> None:
         with Threads(self.n_jobs, len(data) * len(data.features.schema.features)) as threads:
             self._boost(data, threads)
+        if isinstance(self.ensemble_, TreeEnsemble):
+            some = data.take(np.random.default_rng(0).choice(len(data), min(len(data), _ROWS_COUNTED), replace=False))
+            self.ensemble_ = self.ensemble_.with_shares(some.features, some.weights)
         if not self.history_.alpha.any():
             warn("The first learner did no better than chance, so the model has learnt nothing.")
 

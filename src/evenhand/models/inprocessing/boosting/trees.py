@@ -6,7 +6,8 @@ processor does many rows at a time.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,7 +25,8 @@ _CHUNK = 4096
 class TreeEnsemble:
     """Tree t has the splits from ``starts[t]`` up to ``starts[t + 1]``, and one leaf more than it has splits.
 
-    ``votes`` holds what each leaf adds to the margin, tree after tree.
+    ``votes`` holds what each leaf adds to the margin, tree after tree, and ``shares`` its part of the training rows.
+    Files before format 3 do not have those.
     """
 
     bins: tuple[Bins, ...]
@@ -32,6 +34,7 @@ class TreeEnsemble:
     starts: Ints
     votes: Floats
     importances: Floats
+    shares: Floats | None = None
 
     def __post_init__(self) -> None:
         """Check all that the kernels take on trust, since these arrays may come from a damaged file."""
@@ -45,6 +48,8 @@ class TreeEnsemble:
             raise ValueError("the trees' sizes do not match their splits")
         if self.votes.shape != (len(self.splits) + len(sizes),) or not np.isfinite(self.votes).all():
             raise ValueError("the trees' votes do not match their leaves")
+        if self.shares is not None and self.shares.shape != self.votes.shape:
+            raise ValueError("the trees' shares do not match their leaves")
         if self.importances.shape != (len(self.bins),):
             raise ValueError("the trees' importances do not match their features")
         leaf, feature, low, high = self.splits.T
@@ -67,6 +72,16 @@ class TreeEnsemble:
         margins = np.zeros(bins.shape[1])
         _add_trees(np.ascontiguousarray(bins), self.splits, self.starts, self.votes, 0, len(self), margins)
         return margins
+
+    def with_shares(self, features: Features, weights: Floats) -> "TreeEnsemble":
+        """The ensemble, knowing how these rows fall among its leaves."""
+        with Threads(1, 0) as threads:
+            bins = self._binned(features, threads)
+        leaves, shares = np.empty(len(features), dtype=np.uint8), []
+        for start, stop in pairwise(self.starts):
+            route(bins, self.splits[start:stop], 0, leaves)
+            shares.append(np.bincount(leaves, weights, stop - start + 1) / weights.sum())
+        return replace(self, shares=np.concatenate(shares))
 
     def staged_margins(self, features: Features) -> Iterator[Floats]:
         """The margins after each tree."""
