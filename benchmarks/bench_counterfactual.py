@@ -1,6 +1,6 @@
 """Counterfactuals beside a known truth.
 
-python benchmarks/bench_counterfactual.py [PART ...] [--seeds 4] [--first-seed 1000] [--samples 100]
+python benchmarks/bench_counterfactual.py [PART ...] [--seeds 5] [--first-seed 1000] [--samples 100]
 
 The parts are exact, linear, core, further, level-3 and level-2. The mechanisms were developed on the linear and core
 families, with seeds below 1000, and on "interaction by group" alone of the further forms.
@@ -148,29 +148,27 @@ def report(trial: Callable, forms: dict, seeds: range) -> None:
             print(found.group_by(by, maintain_order=True).agg(**figures))
 
 
-def measured(n_rows: int, seed: int, n_measures: int = 3, group: int | None = None) -> tuple[pl.DataFrame, np.ndarray]:
-    """Yes/no measures of one normal trait, each of which the group shifts, and an outcome that follows the trait."""
+def measured(n_rows: int, seed: int, group: int | None = None) -> tuple[pl.DataFrame, np.ndarray]:
+    """Three yes/no measures of one normal trait, each shifted by the group, and an outcome that follows it."""
     random = np.random.default_rng(seed)
     trait, born, luck = random.normal(size=n_rows), random.integers(0, 2, n_rows), random.logistic(size=n_rows)
     a = born if group is None else np.full(n_rows, group)
-    measures = {f"m{j}": 1.5 * trait + 1.5 * a - 0.75 + random.logistic(size=n_rows) > 0 for j in range(n_measures)}
+    measures = {f"m{j}": 1.5 * trait + 1.5 * a - 0.75 + random.logistic(size=n_rows) > 0 for j in range(3)}
     return pl.DataFrame({"a": a, **measures}), 2 * trait + luck > 0
 
 
 def level_2(seeds: range) -> None:
-    for n_measures in (3, 10):
-        shares = []
-        for seed in seeds:
-            X, y = measured(20_000, seed, n_measures)
-            graph, names = [f"a -> {name}" for name in X.columns[1:]], X.columns[1:]
-            with warnings.catch_warnings(action="ignore"):
-                model = eh.CounterfactualClassifier("a", graph=graph, level=2).fit(X, y)
-            zero, one = (model.predict(measured(20_000, seed, n_measures, a)[0]) for a in (0, 1))
-            audit = partial(eh.audit_counterfactual, X, model, sensitive="a", n_draws=5, n_resamples=10)
-            hidden = audit(graph=[*graph, *(f"trait -> {name}" for name in names)], hidden="trait")
-            shares.append([np.mean(zero != one), hidden.changed.value, audit(graph=graph).changed.value])
-        truth, with_trait, without = np.mean(shares, axis=0)
-        print(f"{n_measures} measures: {truth:.3f} change; audited {with_trait:.3f}, or {without:.3f} with no trait")
+    graph, shares = [f"a -> m{j}" for j in range(3)], []
+    for seed in seeds:
+        X, y = measured(20_000, seed)
+        with warnings.catch_warnings(action="ignore"):
+            model = eh.CounterfactualClassifier("a", graph=graph, level=2).fit(X, y)
+        zero, one = (model.predict(measured(20_000, seed, a)[0]) for a in (0, 1))
+        audit = partial(eh.audit_counterfactual, X, model, sensitive="a", n_draws=5, n_resamples=10)
+        hidden = audit(graph=[*graph, *(f"trait -> m{j}" for j in range(3))], hidden="trait")
+        shares.append([np.mean(zero != one), hidden.changed.value, audit(graph=graph).changed.value])
+    truth, with_trait, without = np.mean(shares, axis=0)
+    print(f"{truth:.3f} of decisions change; audited at {with_trait:.3f} with the trait, and {without:.3f} without")
 
 
 def world(n_rows: int, seed: int, male: bool | None = None) -> pl.DataFrame:
@@ -201,7 +199,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--samples", type=int, default=100)
-    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=1000)
     options = parser.parse_args()
     chosen = range(options.first_seed, options.first_seed + options.seeds)

@@ -25,7 +25,7 @@ from .causal.checks import misfit as misfit
 from .causal.graph import Edges as Edges
 from .causal.predictors import CounterfactualClassifier as CounterfactualClassifier
 from .causal.predictors import CounterfactualRegressor as CounterfactualRegressor
-from .causal.samples import Draws as Draws
+from .causal.samples import SeededRows as SeededRows
 from .causal.samples import Variable as Variable
 from .causal.structure import Mechanisms as Mechanisms
 from .causal.structure import Structure as Structure

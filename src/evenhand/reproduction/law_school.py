@@ -1,5 +1,6 @@
 """What counterfactual fairness costs in predicting law students' grades (Kusner, Loftus, Russell and Silva 2017)."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,8 @@ _METHOD = (
     "Full is a linear regression on race, sex, LSAT and undergraduate GPA, and Unaware leaves out race and sex. "
     "Neither is counterfactually fair.",
     "Levels 2 and 3 are CounterfactualRegressor, with race and sex as causes of both marks. Level 2 learns from a "
-    "hidden trait behind the marks, and level 3 from their residuals.",
+    "hidden trait behind the marks, and level 3 from their residuals. Those are of a linear fit, as in the paper. "
+    "They still depend on the group, so level 3 is only roughly fair.",
     "Our level 2 has a lower error than theirs, and is near the edge of its target. The authors' code infers the trait "
     "with the grade in training and without it at prediction. Ours infers it without the grade in both.",
 )
@@ -39,15 +41,16 @@ def run(request: Request) -> Findings:
         "Full": (LinearRegression(), X.to_dummies(_SENSITIVE, drop_first=True)),
         "Unaware": (LinearRegression(), X.drop(_SENSITIVE)),
         "Level 2": (CounterfactualRegressor(_SENSITIVE, graph=_GRAPH, level=2, counts="LSAT"), X),
-        "Level 3": (CounterfactualRegressor(_SENSITIVE, graph=_GRAPH, level=3), X),
+        "Level 3": (CounterfactualRegressor(_SENSITIVE, graph=_GRAPH, level=3, regressor=LinearRegression()), X),
     }
     splits, errors = list(ShuffleSplit(N_SPLITS, test_size=0.2, random_state=0).split(grades)), {}
     for name, (model, table) in models.items():
         request.announce(f"  {name}, {N_SPLITS} splits")
-        errors[name] = [
-            float(root_mean_squared_error(grades[test], model.fit(table[train], grades[train]).predict(table[test])))
-            for train, test in splits
-        ]
+        with warnings.catch_warnings():
+            # The method says so, once.
+            warnings.filterwarnings("ignore", "The causal model does not fit")
+            found = [(test, model.fit(table[train], grades[train]).predict(table[test])) for train, test in splits]
+        errors[name] = [float(root_mean_squared_error(grades[test], predicted)) for test, predicted in found]
 
     figures = [
         Figure("law-school", f"{name}, RMSE", _PUBLISHED[name], float(np.mean(values)), _TOLERANCE)

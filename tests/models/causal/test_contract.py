@@ -71,7 +71,7 @@ def test_a_saved_regressor_gives_women_and_men_the_pay_of_the_years_between_them
     X, y = pay()
     eh.save(eh.CounterfactualRegressor("sex").fit(X, y), tmp_path / "model.evenhand")
     with ZipFile(tmp_path / "model.evenhand") as archive:
-        assert {name.rpartition(".")[2] for name in archive.namelist()} == {"json", "npy"}
+        assert {name.rpartition(".")[2] for name in archive.namelist()} - {"SHA256SUMS"} == {"json", "npy"}
     for path in (tmp_path / "model.evenhand", SAVED):
         assert_allclose(eh.load(path).predict(X), 3 * (np.arange(40) // 2 + 1))
 

@@ -8,7 +8,7 @@ import numpy as np
 from evenhand.analysis.asking import about_positions
 from evenhand.analysis.counterfactual.caveats import caveats, doubts
 from evenhand.analysis.counterfactual.effects import Interventions
-from evenhand.analysis.counterfactual.measuring import Measured, most_affected
+from evenhand.analysis.counterfactual.measuring import TrialFigures, most_affected
 from evenhand.analysis.counterfactual.result import CounterfactualResult
 from evenhand.analysis.counterfactual.subjects import Subjects
 from evenhand.analysis.draws import design_notes
@@ -271,7 +271,7 @@ def audit_counterfactual(
     trial = Interventions(structure, subjects.world, settings, observe, observe(np.arange(len(subjects.copies)), {}))
     trial.check_steady()
 
-    measured = Measured.of(subjects, trial, n_draws, n_resamples, random_state, tail)
+    measured = TrialFigures.of(subjects, trial, n_draws, n_resamples, random_state, tail)
     people = measured.by_person(targets)
     return CounterfactualResult(
         kind="counterfactual" if trial.following else "flip",

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from evenhand.core import quoted
 from evenhand.models import ResidualCheck
-from evenhand.report import Block, Bullets, Cell, Dot, DotPanel, LoneChart, Number, Table, dot_chart
+from evenhand.report import Block, Bullets, Cell, DotPanel, LoneChart, Number, Table, dot_chart
 
 _MOST_CHECKS_SHOWN, _MOST_CHARTS, _MOST_CELLS = 20, 4, 16
 
@@ -44,8 +44,8 @@ def _chart(check: ResidualCheck) -> LoneChart:
     """Where there are many cells, those that are most surely off."""
     ranked = sorted(check.cells, key=lambda cell: -max(cell.gap.low or 0, -(cell.gap.high or 0)))
     cells = [cell for cell in check.cells if cell in ranked[:_MOST_CELLS]]
-    dots = [Dot(*(100 * (end or 0) for end in (cell.gap.value, cell.gap.low, cell.gap.high))) for cell in cells]
-    panel = DotPanel(f"{check.node}: gap in {check.aspect}, in points", dots, percent=False, rule=0, from_zero=False)
+    heading = f"{check.node} by {_against(check)}: gap in {check.aspect}"
+    panel = DotPanel(heading, [cell.gap for cell in cells], rule=0, from_zero=False)
     title = f"Residuals of {check.node}, by {_against(check)}"
     caption = f"The worst test of {quoted(check.node)}. If its form is right, most of the intervals cross the line."
     return LoneChart(dot_chart(title, [cell.name for cell in cells], [panel], 6.5), caption)

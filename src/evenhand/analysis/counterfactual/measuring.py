@@ -20,13 +20,13 @@ from evenhand.analysis.counterfactual.subjects import Subjects
 from evenhand.core import Bools, Floats
 from evenhand.data import Hashes, combined, tidy_count, uniform
 from evenhand.metrics import Estimate
-from evenhand.models import Draws, Mechanisms, ResidualCheck
+from evenhand.models import Mechanisms, ResidualCheck, SeededRows
 
 _PEOPLE_SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Measured:
+class TrialFigures:
     """``effects`` and ``changed`` are each person's means over the draws of their noise.
 
     ``resampled_means`` and ``resampled_shares`` are the groups' effects and the share changed, in each resample.
@@ -45,7 +45,7 @@ class Measured:
     @classmethod
     def of(
         cls, subjects: Subjects, trial: Interventions, n_draws: int, n_resamples: int, seed: int, tail: float
-    ) -> "Measured":
+    ) -> "TrialFigures":
         structure, world, draws = subjects.structure, subjects.world, subjects.draws
         if draws.sampling.is_survey:
             # A respondent is one person, whatever their weight.
@@ -130,7 +130,7 @@ def most_affected(people: pl.DataFrame) -> list[Person]:
     return [Person(**person) for person in shown.to_dicts()]
 
 
-def _redrawn(draws: Draws, own: Hashes, seed: int, resample: int) -> Floats:
+def _redrawn(draws: SeededRows, own: Hashes, seed: int, resample: int) -> Floats:
     """Rubin's Bayesian bootstrap, which leaves no group or category empty. It passes over strata, and so errs wide.
 
     A cluster's or a respondent's weight is multiplied by an exponential draw. That of w people becomes Gamma(w).

@@ -10,7 +10,7 @@ from evenhand.analysis.asking import Answers, Respondent, check_readable, model_
 from evenhand.analysis.counterfactual.typical import with_typical_values
 from evenhand.core import InputError, Ints, Note, argument, find_column, listing
 from evenhand.data import Codebook, Dataset, DataTable, group_label, warn_of_assumed_positive
-from evenhand.models import BaseClassifier, CausalModel, Draws, Structure, Variable, World
+from evenhand.models import BaseClassifier, CausalModel, SeededRows, Structure, Variable, World
 
 MOST_GROUPS = 20
 
@@ -26,7 +26,7 @@ class Subjects:
     structure: Structure
     world: World
     table: DataTable
-    draws: Draws
+    draws: SeededRows
     copies: Ints
     group: Variable
     keys: list[dict[str, float]]
@@ -45,7 +45,7 @@ class Subjects:
             raise InputError(f"The graph does not name {listing(absent)}. Add its edges, as in {example}.")
         structure, notes = with_typical_values(structure, dataset)
         dataset = dataset.without(~is_whole, "missing_node")
-        copies, draws = Draws.written_out(world.values(), dataset.weights, dataset.sampling, seed)
+        copies, draws = SeededRows.written_out(world.values(), dataset.weights, dataset.sampling, seed)
         world, table = {name: own[copies] for name, own in world.items()}, table.take(np.flatnonzero(is_whole)[copies])
         return cls(dataset, structure, world, table, draws, copies, *_groups(structure, world, attribute), notes)
 

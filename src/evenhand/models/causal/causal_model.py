@@ -9,7 +9,7 @@ from evenhand.core import Bools, InputError, as_list, check_whole, counted, list
 from evenhand.data import DataTable, Sampling, as_table, is_pandas
 from evenhand.models.causal.checks import ResidualCheck, misfit
 from evenhand.models.causal.graph import Edges
-from evenhand.models.causal.samples import Draws
+from evenhand.models.causal.samples import SeededRows
 from evenhand.models.causal.structure import Mechanisms, Structure, World, noise_seeds
 
 
@@ -86,7 +86,7 @@ class CausalModel:
         structure, world, is_whole = self._learn(as_table(data))
         if not is_whole.all():
             warn(f"Left out {counted(int((~is_whole).sum()), 'row')} with a missing value in the graph's columns.")
-        _, draws = Draws.written_out(world.values(), np.ones(is_whole.sum()), Sampling())
+        _, draws = SeededRows.written_out(world.values(), np.ones(is_whole.sum()), Sampling())
         mechanisms = structure.fit_mechanisms(world, [name for name in world if structure.graph.parents[name]], draws)
         self._structure, self._mechanisms = structure, mechanisms
         self.forms_, self.checks_ = mechanisms.forms, structure.check(mechanisms, world, draws)

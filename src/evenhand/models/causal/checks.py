@@ -13,7 +13,7 @@ from evenhand.core import Floats, Ints, joined, listing, quoted, sums_by
 from evenhand.metrics import Estimate, critical_value, holm
 from evenhand.models.causal.mechanisms import OWN_ESTIMATOR, Mechanism, can_hold_out, held_out
 from evenhand.models.causal.numbers import mid_ranks
-from evenhand.models.causal.samples import Draws, NodeSample, Variable, quantiles
+from evenhand.models.causal.samples import NodeSample, SeededRows, Variable, quantiles
 
 #: The most that the chance of any false alarm may be.
 ALPHA = 0.05
@@ -130,7 +130,7 @@ def _bands(variable: Variable, weights: Floats, shares: Floats) -> _Split:
 
 
 def _test(
-    node: str, split: _Split, aspect: str, scores: Floats, variances: Floats, draws: Draws, tail: float
+    node: str, split: _Split, aspect: str, scores: Floats, variances: Floats, draws: SeededRows, tail: float
 ) -> ResidualCheck:
     """Cochran's Q, of whether the cells' mean scores differ. Having been fitted to these rows, they differ less.
 

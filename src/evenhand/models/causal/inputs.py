@@ -27,7 +27,7 @@ from evenhand.models.causal.latent import Family, Measure, fit_latent, posterior
 from evenhand.models.causal.mechanisms import fit_mechanism
 from evenhand.models.causal.nodes import MOST_LEVELS
 from evenhand.models.causal.numbers import LocationScale
-from evenhand.models.causal.samples import Draws, NodeSample, Variable
+from evenhand.models.causal.samples import NodeSample, SeededRows, Variable
 
 # Where two people share a value more often than this, rounding alone can change about 3% of decisions.
 _MOST_TIES = 0.08
@@ -203,7 +203,7 @@ def _node_sample(
         variables.append(Variable(name, codes[sample.codes].astype(np.float64), levels))
         origins += [place] * (len(levels) - 1)
     columns = [each[known] for each in (values, group.values, *(variable.values for variable in variables))]
-    copies, draws = Draws.written_out(columns, sample.weights[known], sample.sampling.take(known))
+    copies, draws = SeededRows.written_out(columns, sample.weights[known], sample.sampling.take(known))
     rows = known[copies]
     matrix, own = parents.design(features, sample.codes)[rows, :-1], tuple(each.take(rows) for each in variables)
     return NodeSample(Variable(descendant.name, values[rows]), own, matrix, np.array(origins), draws), group.take(rows)

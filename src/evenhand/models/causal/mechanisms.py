@@ -24,7 +24,7 @@ _FEWEST_ROWS, _MOST_ROWS = 100, 30_000
 _ROWS_A_PARAMETER, _MOST_PARAMETERS = 10, 200
 
 
-class _Candidate(NamedTuple):
+class _TriedForm(NamedTuple):
     mechanism: Mechanism
     losses: Floats
 
@@ -70,11 +70,11 @@ def held_out(mechanism: Mechanism, sample: NodeSample, score: Callable[[Mechanis
 
 def _stepwise(
     sample: NodeSample, build: Callable[..., Mechanism], start: tuple[str, ...], steps: Sequence[str]
-) -> _Candidate:
+) -> _TriedForm:
     """Try each step in turn, and keep those that help."""
 
-    def tried(mechanism: Mechanism) -> _Candidate:
-        return _Candidate(mechanism, held_out(mechanism, sample, lambda fitted, rows: fitted.losses(rows)))
+    def tried(mechanism: Mechanism) -> _TriedForm:
+        return _TriedForm(mechanism, held_out(mechanism, sample, lambda fitted, rows: fitted.losses(rows)))
 
     best, most = tried(build(form=start)), min(_MOST_PARAMETERS, len(sample) / _ROWS_A_PARAMETER)
     for step in steps:
@@ -84,7 +84,7 @@ def _stepwise(
     return best
 
 
-def _is_better(new: _Candidate, old: _Candidate, sample: NodeSample) -> bool:
+def _is_better(new: _TriedForm, old: _TriedForm, sample: NodeSample) -> bool:
     gains, weights = old.losses - new.losses, sample.draws.weights
     mean = np.average(gains, weights=weights)
     error = np.sqrt(sample.draws.variance(gains - mean, np.zeros(len(gains), np.intp))[0]) / weights.sum()

@@ -29,7 +29,7 @@ from evenhand.models.base import (
 )
 from evenhand.models.causal.graph import Edges
 from evenhand.models.causal.inputs import CausalSample, FairInputs, learn_inputs
-from evenhand.models.causal.samples import Draws
+from evenhand.models.causal.samples import SeededRows
 from evenhand.models.learners import AnyLearner, fitted_copy, prepare_learner
 
 
@@ -84,7 +84,7 @@ class _OnFairInputs(BaseModel):
         data = data.distinct()
         if self.codebook is not None and self.codebook.weight_kind == "count":
             return data
-        rows, draws = Draws.written_out([], data.weights, data.sampling)
+        rows, draws = SeededRows.written_out([], data.weights, data.sampling)
         features = data.features.select([name for name in self.schema_.names if name not in self.sensitive_columns_])
         copies = merged_copies(features.source, feature_hashes(features)[rows], data.details[rows], np.ones(len(rows)))
         if copies is None:

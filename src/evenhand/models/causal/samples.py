@@ -15,7 +15,7 @@ _WRITTEN_OUT = 20_000
 
 
 @dataclass(frozen=True)
-class Draws:
+class SeededRows:
     """Rows that each have noise of their own, from their seed. Each is one draw, unless they come in clusters."""
 
     weights: Floats
@@ -72,7 +72,7 @@ class NodeSample:
     parents: tuple[Variable, ...]
     matrix: Floats
     origins: Ints
-    draws: Draws
+    draws: SeededRows
 
     def __len__(self) -> int:
         return len(self.matrix)

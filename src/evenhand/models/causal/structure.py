@@ -13,7 +13,7 @@ from evenhand.models.causal.graph import Edges, Graph
 from evenhand.models.causal.latent import Family, Measure, fit_latent, posterior_draw
 from evenhand.models.causal.mechanisms import Mechanism, fit_mechanism
 from evenhand.models.causal.nodes import Node
-from evenhand.models.causal.samples import Draws, NodeSample, Variable
+from evenhand.models.causal.samples import NodeSample, SeededRows, Variable
 
 #: For each node, everyone's numbers or category codes.
 World = dict[str, Floats]
@@ -82,7 +82,7 @@ class Structure:
             raise InputError(f"Among the rows that have every node, there is no variation in {listing(flat)}.")
         return cls(graph, nodes, regressor, classifier, hidden), world, is_whole
 
-    def fit_mechanisms(self, world: World, names: Iterable[str], draws: Draws) -> Mechanisms:
+    def fit_mechanisms(self, world: World, names: Iterable[str], draws: SeededRows) -> Mechanisms:
         """Each of these nodes' mechanisms, in the form that fits it best."""
         names = list(names)
         is_needed = any(self.hidden in self.graph.parents[name] for name in names)
@@ -95,13 +95,18 @@ class Structure:
             fitted[sample.node.name] = fit_mechanism(sample, self.regressor, self.classifier)
         return Mechanisms(fitted, trait)
 
-    def refit(self, mechanisms: Mechanisms, world: World, draws: Draws) -> Mechanisms:
+    def refit(self, mechanisms: Mechanisms, world: World, draws: SeededRows) -> Mechanisms:
         """The same forms, fitted to other weights."""
         samples = self._samples(world, mechanisms.by_node, mechanisms.trait, draws)
         return replace(mechanisms, by_node={s.node.name: mechanisms.by_node[s.node.name].fitted(s) for s in samples})
 
     def check(
-        self, mechanisms: Mechanisms, world: World, draws: Draws, group: Variable | None = None, tail: float = 0.025
+        self,
+        mechanisms: Mechanisms,
+        world: World,
+        draws: SeededRows,
+        group: Variable | None = None,
+        tail: float = 0.025,
     ) -> list[ResidualCheck]:
         samples = self._samples(world, mechanisms.by_node, mechanisms.trait, draws)
         return check_residuals(((sample, mechanisms.by_node[sample.node.name], group) for sample in samples), tail)
@@ -137,7 +142,9 @@ class Structure:
         """The columns of each of the node's parents that the world holds."""
         return [self._node(parent).design(world[parent]) for parent in self.graph.parents[name] if parent in world]
 
-    def _samples(self, world: World, names: Iterable[str], trait: list[Floats], draws: Draws) -> Iterator[NodeSample]:
+    def _samples(
+        self, world: World, names: Iterable[str], trait: list[Floats], draws: SeededRows
+    ) -> Iterator[NodeSample]:
         world = self._with_trait(world, trait, draws.seeds)
         for name in names:
             node, *parents = (Variable(n, world[n], self._node(n).levels) for n in (name, *self.graph.parents[name]))
