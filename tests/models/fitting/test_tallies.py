@@ -5,7 +5,7 @@ import pytest
 
 from evenhand.data import DataTable, Sampling
 from evenhand.models.base import Features, Schema, TrainingData
-from evenhand.models.fitting import AttributeLimit, HeldOutTest, Limit, Tally
+from evenhand.models.fitting import AttributeLimit, HeldOutTest, Limit, LimitTally
 
 
 @pytest.mark.parametrize(("clustered", "is_survey"), [(False, False), (False, True), (True, False), (True, True)])
@@ -19,7 +19,7 @@ def test_pooled_parts_are_tested_as_the_whole_is(clustered, is_survey):
     limit = AttributeLimit.on(Limit("equalized_odds", 0.1), "group", [("x",), ("y",), ("x",)])
     # One part has a single cluster, and one has no rows.
     parts = [np.flatnonzero(np.digitize(clusters, [1, 25]) == part) for part in range(4)]
-    pooled = Tally.pooled([Tally.of(limit, data.take(rows), decision[rows]).compact() for rows in parts])
+    pooled = LimitTally.pooled([LimitTally.of(limit, data.take(rows), decision[rows]).compact() for rows in parts])
     whole, joined = HeldOutTest.of(data, [decision], limit, 0.95), HeldOutTest.of_tallies([pooled], limit, 0.95)
     assert joined.bound(0, limit.gap, 0.95) == pytest.approx(whole.bound(0, limit.gap, 0.95), rel=1e-9)
     assert str(joined) == str(whole)

@@ -18,6 +18,7 @@ from evenhand.models.fitting.folds import Folds, hold_out, stratified_folds, tak
 from evenhand.models.fitting.monotony import broken_monotony
 from evenhand.models.fitting.optimism import Validation, effective_sizes, expected_gap
 from evenhand.models.fitting.problem import CONSTRAINTS, Constraint, Limit, Problem, is_symmetric, outcome_sizes
-from evenhand.models.fitting.tallies import Tally
+from evenhand.models.fitting.tallies import LimitTally
 from evenhand.models.fitting.triviality import triviality
 from evenhand.models.fitting.volume import nearest_threshold, threshold_for
+from evenhand.models.fitting.yardstick import NarrowingClassifier

@@ -26,7 +26,7 @@ from evenhand.models.base import TrainingData
 from evenhand.models.fitting.attributes import AttributeLimit
 from evenhand.models.fitting.folds import split_people
 from evenhand.models.fitting.problem import Limit
-from evenhand.models.fitting.tallies import Tally
+from evenhand.models.fitting.tallies import LimitTally
 
 _LEAST_SHARE, _MOST_SHARE = 0.25, 0.5
 # For power: the standard errors to allow for sampling error in the fit and the test, beyond the bound's own.
@@ -61,10 +61,10 @@ class HeldOutTest:
 
     @classmethod
     def of(cls, data: TrainingData, decisions: Iterable[Bools], limit: AttributeLimit, confidence: float) -> Self:
-        return cls.of_tallies((Tally.of(limit, data, decision) for decision in decisions), limit, confidence)
+        return cls.of_tallies((LimitTally.of(limit, data, decision) for decision in decisions), limit, confidence)
 
     @classmethod
-    def of_tallies(cls, tallies: Iterable[Tally], limit: Limit, confidence: float) -> Self:
+    def of_tallies(cls, tallies: Iterable[LimitTally], limit: Limit, confidence: float) -> Self:
         """From the people set aside, under each candidate's decisions in turn."""
         counts, bounds = [], []
         for tally in tallies:
@@ -91,7 +91,7 @@ def set_aside(
     data: TrainingData, limits: Sequence[AttributeLimit], confidence: float, seed: int
 ) -> tuple[TrainingData, TrainingData]:
     """The people to fit on and those to test on, drawn independently."""
-    share = share_to_test(limits, [Tally.of(limit, data, data.outcome) for limit in limits], confidence)
+    share = share_to_test(limits, [LimitTally.of(limit, data, data.outcome) for limit in limits], confidence)
     # Strata would tie the test rows' outcomes and groups to those of the training rows.
     folds = split_people(data, [1 - share, share], seed, stratified=False)
     rest, tested = folds.part(0), folds.part(1)
@@ -99,7 +99,7 @@ def set_aside(
     return (rest, tested) if is_whole else (data, tested.take(np.arange(0)))
 
 
-def share_to_test(limits: Sequence[AttributeLimit], outcomes: Sequence[Tally], confidence: float) -> float:
+def share_to_test(limits: Sequence[AttributeLimit], outcomes: Sequence[LimitTally], confidence: float) -> float:
     """The smaller the groups, the more are tested. ``outcomes`` tally everyone, with the outcome for a decision."""
     plans = [(limit, *_planned(tally, limit)) for limit, tally in zip(limits, outcomes, strict=True)]
     needed = max((_sample_size(*plan, confidence) or math.inf) / plan[1].sum() for plan in plans)
@@ -111,7 +111,7 @@ def keeps_every_cell(limits: Sequence[AttributeLimit], before: Floats, after: Fl
     return all(((limit.by_group(after) > 0) == (limit.by_group(before) > 0)).all() for limit in limits)
 
 
-def tightened(limit: AttributeLimit, tested: Tally, confidence: float) -> AttributeLimit:
+def tightened(limit: AttributeLimit, tested: LimitTally, confidence: float) -> AttributeLimit:
     """The limit at which a single candidate must aim, to pass the test on those people about nine times in ten."""
     if not tested.n_rows:
         return limit
@@ -121,7 +121,7 @@ def tightened(limit: AttributeLimit, tested: Tally, confidence: float) -> Attrib
     return replace(limit, tolerance=min(aim, 1.0) if limit.gap.is_floor else max(aim, 0.0))
 
 
-def _planned(outcomes: Tally, limit: AttributeLimit) -> tuple[Floats, Floats]:
+def _planned(outcomes: LimitTally, limit: AttributeLimit) -> tuple[Floats, Floats]:
     """The groups' confusion counts under a typical rule that treats them alike, and their design effects."""
     sizes = outcomes.sizes[:, ::-1]
     rate = 0.3 if limit.gap.needs_outcome else sizes[:, 0].sum() / sizes.sum()

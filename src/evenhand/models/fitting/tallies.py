@@ -13,7 +13,7 @@ from evenhand.models.fitting.attributes import AttributeLimit
 
 
 @dataclass(frozen=True)
-class Tally:
+class LimitTally:
     """The ``sums`` of one limit's groups under some decision, and the `TrainingData.cell_sizes` of everyone."""
 
     sums: Sums

@@ -9,7 +9,7 @@ import numpy as np
 from evenhand.core import Floats, InputError, argument, argument_name, check_number, check_whole, divide, quoted
 from evenhand.models.base import People, TrainingData, engine_of, one_blas_thread
 from evenhand.models.fair.base import SeveralLimitsClassifier
-from evenhand.models.fair.boosting.cluster import ManyMachines, Reader, dealt, partitions_of
+from evenhand.models.fair.boosting.cluster import ManyMachines, PartitionReader, dealt, partitions_of
 from evenhand.models.fair.boosting.inputs import BoosterInputs
 from evenhand.models.fair.boosting.machines import Machines, OneMachine
 from evenhand.models.fair.boosting.rounds import Boosting
@@ -175,7 +175,7 @@ class FairBoostingClassifier(SeveralLimitsClassifier):
         if engine_of(X) != "Dask":
             return super()._learn(X, y, sample_weight)
         with partitions_of(X, y, sample_weight) as partitions:
-            reader = Reader(self, X, partitions)
+            reader = PartitionReader(self, X, partitions)
             earlier, inputs = self._plan_inputs(reader.learn()), self.booster_inputs_
             encoded = reader.encode(inputs)
         with dealt(encoded, inputs.columns, tuple(self.groups_.names), reader.codebook) as rows:

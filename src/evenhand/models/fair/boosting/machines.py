@@ -10,7 +10,7 @@ import numpy as np
 from evenhand.core import Floats
 from evenhand.models.fair.boosting.inputs import BoosterInputs
 from evenhand.models.fair.boosting.share import Share
-from evenhand.models.fitting import AttributeLimit, Tally, threshold_for
+from evenhand.models.fitting import AttributeLimit, LimitTally, threshold_for
 
 _T = TypeVar("_T")
 
@@ -23,10 +23,10 @@ class Machines(ABC):
         """The work of every machine that has rows to learn from or to judge by."""
 
     @abstractmethod
-    def tally(self, work: Callable[[Share, AttributeLimit], Tally], limit: AttributeLimit) -> Tally:
+    def tally(self, work: Callable[[Share, AttributeLimit], LimitTally], limit: AttributeLimit) -> LimitTally:
         """The tallies of `each`, pooled."""
 
-    def tally_tested(self, work: Callable[[Share, AttributeLimit], Tally], limit: AttributeLimit) -> Tally:
+    def tally_tested(self, work: Callable[[Share, AttributeLimit], LimitTally], limit: AttributeLimit) -> LimitTally:
         """The same for the people set aside, who may be all that a machine has."""
         return self.tally(work, limit)
 
@@ -61,7 +61,7 @@ class OneMachine(Machines):
     def each(self, work: Callable[..., _T], *arguments: Any) -> list[_T]:
         return [work(self.share, *arguments)]
 
-    def tally(self, work: Callable[[Share, AttributeLimit], Tally], limit: AttributeLimit) -> Tally:
+    def tally(self, work: Callable[[Share, AttributeLimit], LimitTally], limit: AttributeLimit) -> LimitTally:
         return work(self.share, limit)
 
     def load(self, inputs: BoosterInputs, settings: Mapping[str, Any], earlier: Any) -> Floats:

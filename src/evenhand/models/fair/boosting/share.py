@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from evenhand.core import Bools, Floats
 from evenhand.models.base import Features, TrainingData
 from evenhand.models.fair.boosting.inputs import BoosterInputs
-from evenhand.models.fitting import AttributeLimit, Tally, Validation
+from evenhand.models.fitting import AttributeLimit, LimitTally, Validation
 from evenhand.models.learners import import_lightgbm, tree_probability
 
 Singles = NDArray[np.float32]
@@ -76,27 +76,27 @@ class Share:
     def kept_trees(self) -> str:
         return self._models[0].booster.model_to_string(num_iteration=self._n_kept)
 
-    def kept_tally(self, limit: AttributeLimit) -> Tally:
-        return Tally.of(limit, self.validation.people, self._kept[0])
+    def kept_tally(self, limit: AttributeLimit) -> LimitTally:
+        return LimitTally.of(limit, self.validation.people, self._kept[0])
 
     def kept_moments(self, limit: AttributeLimit) -> Floats:
         return self.validation.moments(limit, self._kept)
 
-    def outcomes_judged(self, limit: AttributeLimit) -> Tally:
-        return Tally.of(limit, self.validation.people, self.validation.people.outcome)
+    def outcomes_judged(self, limit: AttributeLimit) -> LimitTally:
+        return LimitTally.of(limit, self.validation.people, self.validation.people.outcome)
 
-    def outcomes_tested(self, limit: AttributeLimit) -> Tally:
+    def outcomes_tested(self, limit: AttributeLimit) -> LimitTally:
         assert self._tested is not None
-        return Tally.of(limit, self._tested, self._tested.outcome)
+        return LimitTally.of(limit, self._tested, self._tested.outcome)
 
     def take_test(self, booster: Any) -> None:
         """Let the shipped model decide on the people set aside."""
         assert self._tested is not None
         self._answers = (tree_probability(booster, self._matrix(self._tested.features)) > 0.5) == (self._sign > 0)
 
-    def decisions_tested(self, limit: AttributeLimit) -> Tally:
+    def decisions_tested(self, limit: AttributeLimit) -> LimitTally:
         assert self._tested is not None
-        return Tally.of(limit, self._tested, self._answers)
+        return LimitTally.of(limit, self._tested, self._answers)
 
 
 class _Model:

@@ -8,6 +8,6 @@ the workers by LightGBM's data-parallel learner, and `machines` offers them to t
 from evenhand.models.fair.boosting.cluster.dealing import dealt
 from evenhand.models.fair.boosting.cluster.machines import ManyMachines
 from evenhand.models.fair.boosting.cluster.partitions import partitions_of
-from evenhand.models.fair.boosting.cluster.reading import Reader
+from evenhand.models.fair.boosting.cluster.reading import PartitionReader
 
-__all__ = ["ManyMachines", "Reader", "dealt", "partitions_of"]
+__all__ = ["ManyMachines", "PartitionReader", "dealt", "partitions_of"]

@@ -13,10 +13,10 @@ from evenhand.core import Floats, InputError, Ints, counted, warn
 from evenhand.data import Codebook, DataTable, about_ids_in_splits, ask_if_counts, combined, merged_copies, split_rows
 from evenhand.models.base import Features, Schema, TrainingData
 from evenhand.models.fair.boosting.cluster.partitions import Partitions
-from evenhand.models.fair.boosting.cluster.shard import N_BUCKETS, Rows, Shard, buckets_of, table_of_arrays
+from evenhand.models.fair.boosting.cluster.shard import N_BUCKETS, CodedRows, Shard, buckets_of, table_of_arrays
 from evenhand.models.fair.boosting.cluster.workers import Workers
 from evenhand.models.fair.task import Aim
-from evenhand.models.fitting import Tally, Validation, keeps_every_cell, share_to_test
+from evenhand.models.fitting import LimitTally, Validation, keeps_every_cell, share_to_test
 
 # About so many rows reach the client, to tell whether rows are copies, and whether a column is an ID that repeats.
 _ROWS_FOR_COPIES, _ROWS_FOR_IDS = 50_000, 5_000
@@ -59,7 +59,7 @@ class Dealt:
         self.workers.each(Shard.settle, self._mean_weight, self._is_survey, sign < 0)
         self._count()
         if confidence is not None:
-            outcomes = [Tally.pooled(self.workers.each(Shard.outcomes, limit)) for limit in aim.limits]
+            outcomes = [LimitTally.pooled(self.workers.each(Shard.outcomes, limit)) for limit in aim.limits]
             share = share_to_test(aim.limits, outcomes, confidence)
             rest, _ = self._draw(np.zeros(len(self.rows), dtype=np.intp), [1 - share, share], aim.seed, stage=0)
             self.workers.each(Shard.set_aside, keeps_every_cell(aim.limits, self.sizes.reshape(-1, 2), rest))
@@ -81,7 +81,9 @@ class Dealt:
 
     def _merge_copies(self) -> None:
         """Whether equal rows are copies is judged on all the rows of a sample of the distinct features."""
-        sample = Rows.joined(self.workers.each(Shard.profiles, _ROWS_FOR_COPIES / self.rows.sum(), _ROWS_FOR_COPIES))
+        sample = CodedRows.joined(
+            self.workers.each(Shard.profiles, _ROWS_FOR_COPIES / self.rows.sum(), _ROWS_FOR_COPIES)
+        )
         if not len(sample.cells):
             return
         if not self._codebook.is_survey:
@@ -117,7 +119,7 @@ class Dealt:
 
 @contextmanager
 def dealt(rows: Partitions, columns: tuple[str, ...], groups: tuple[str, ...], codebook: Codebook) -> Iterator[Dealt]:
-    """From the `Rows` of each partition, which are let go. A worker that is dealt no rows takes no part."""
+    """From the `CodedRows` of each partition, which are let go. A worker that is dealt no rows takes no part."""
     try:
         sizes, addresses = rows.map(_bucket_sizes).reduce(_added), sorted(rows.client.nthreads())
         owners = _owners(sizes, len(addresses))
@@ -140,7 +142,7 @@ def _owners(sizes: Ints, n_workers: int) -> Ints:
     return owners
 
 
-def _bucket_sizes(rows: Rows) -> Ints:
+def _bucket_sizes(rows: CodedRows) -> Ints:
     return np.bincount(buckets_of(rows.keys), minlength=N_BUCKETS)
 
 
@@ -148,5 +150,5 @@ def _added(parts: list[Ints]) -> Ints:
     return np.sum(parts, axis=0)
 
 
-def _hand(is_owned: Ints, rows: Rows) -> Rows:
+def _hand(is_owned: Ints, rows: CodedRows) -> CodedRows:
     return rows.take(np.flatnonzero(is_owned[buckets_of(rows.keys)]))

@@ -11,7 +11,7 @@ from evenhand.models.fair.boosting.cluster.workers import Workers
 from evenhand.models.fair.boosting.inputs import BoosterInputs
 from evenhand.models.fair.boosting.machines import Machines
 from evenhand.models.fair.boosting.share import Share
-from evenhand.models.fitting import AttributeLimit, Tally, nearest_threshold
+from evenhand.models.fitting import AttributeLimit, LimitTally, nearest_threshold
 
 _T = TypeVar("_T")
 # About so many rows reach the client, to set the bins of the columns.
@@ -29,11 +29,11 @@ class ManyMachines(Machines):
     def each(self, work: Callable[..., _T], *arguments: Any) -> list[_T]:
         return self._learners.each(_on_share, work, *arguments)
 
-    def tally(self, work: Callable[[Share, AttributeLimit], Tally], limit: AttributeLimit) -> Tally:
-        return Tally.pooled(self._learners.each(_tally, work, limit))
+    def tally(self, work: Callable[[Share, AttributeLimit], LimitTally], limit: AttributeLimit) -> LimitTally:
+        return LimitTally.pooled(self._learners.each(_tally, work, limit))
 
-    def tally_tested(self, work: Callable[[Share, AttributeLimit], Tally], limit: AttributeLimit) -> Tally:
-        return Tally.pooled(self._all.each(_tally, work, limit))
+    def tally_tested(self, work: Callable[[Share, AttributeLimit], LimitTally], limit: AttributeLimit) -> LimitTally:
+        return LimitTally.pooled(self._all.each(_tally, work, limit))
 
     def load(self, inputs: BoosterInputs, settings: Mapping[str, Any], earlier: Any) -> Floats:
         """All take their bins from one sample. LightGBM would take each column's from the rows of one worker."""
@@ -83,7 +83,7 @@ def _on_share(shard: Shard, work: Callable[..., _T], *arguments: Any) -> _T:
     return work(shard.share, *arguments)
 
 
-def _tally(shard: Shard, work: Callable[[Share, AttributeLimit], Tally], limit: AttributeLimit) -> Tally:
+def _tally(shard: Shard, work: Callable[[Share, AttributeLimit], LimitTally], limit: AttributeLimit) -> LimitTally:
     return work(shard.share, limit).compact()
 
 

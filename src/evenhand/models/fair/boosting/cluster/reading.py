@@ -34,7 +34,7 @@ from evenhand.data import (
 from evenhand.models.base import Feature, Features, Schema, TrainingSummary
 from evenhand.models.fair.base import SeveralLimitsClassifier
 from evenhand.models.fair.boosting.cluster.partitions import Partition, Partitions
-from evenhand.models.fair.boosting.cluster.shard import Rows
+from evenhand.models.fair.boosting.cluster.shard import CodedRows
 from evenhand.models.fair.boosting.inputs import BoosterInputs
 
 #: The most categories of a column, and the most combinations of groups and labels, that are sent to the client.
@@ -44,7 +44,7 @@ Counts = dict[tuple[str, str], Counter[Any]]
 _ROWS, _PEOPLE, _TOTALS = ("rows", ""), ("people", ""), ("totals", "")
 
 
-class Reader:
+class PartitionReader:
     """`learn` gives the ``model`` what `BaseModel._read_rows` would, and `encode` then reads the rows as it does."""
 
     def __init__(self, model: SeveralLimitsClassifier, X: Any, partitions: Partitions) -> None:
@@ -71,7 +71,7 @@ class Reader:
         return totals["used"]
 
     def encode(self, inputs: BoosterInputs) -> Partitions:
-        """The `Rows` of each partition."""
+        """The `CodedRows` of each partition."""
         return self._partitions.map(partial(_encoded, copy(self._model), inputs, self._cell_of))
 
     def _count(self, work: Any) -> Counts:
@@ -179,7 +179,9 @@ def _values(storages: dict[str, Storage], model: SeveralLimitsClassifier, partit
     return counts
 
 
-def _encoded(model: SeveralLimitsClassifier, inputs: BoosterInputs, cell_of: dict[Any, int], part: Partition) -> Rows:
+def _encoded(
+    model: SeveralLimitsClassifier, inputs: BoosterInputs, cell_of: dict[Any, int], part: Partition
+) -> CodedRows:
     table, labels, weights, _ = _usable(model, part)
     combinations, codes = _combinations([*table.select(model.sensitive_columns_).columns, labels])
     cells = np.array([cell_of[key] for key in combinations], dtype=np.intp)[codes]
@@ -187,9 +189,9 @@ def _encoded(model: SeveralLimitsClassifier, inputs: BoosterInputs, cell_of: dic
     matrix = inputs.matrix(features) if table.n_rows else np.empty((0, len(inputs.columns)))
     codebook = model._drawing(table)
     if codebook.cluster is not None:
-        return Rows(matrix, cells, weights, _cluster_hashes(codebook, table))
+        return CodedRows(matrix, cells, weights, _cluster_hashes(codebook, table))
     profile = (matrix[:, j] for j, name in enumerate(inputs.columns) if name not in model.sensitive_columns_)
-    return Rows(matrix, cells, weights, combined(map(number_bits, profile), len(cells)))
+    return CodedRows(matrix, cells, weights, combined(map(number_bits, profile), len(cells)))
 
 
 def _table(model: SeveralLimitsClassifier, partition: Partition) -> DataTable:

@@ -17,13 +17,13 @@ from evenhand.models.base import Feature, Features, Schema, TrainingData
 from evenhand.models.fair.boosting.cluster.network import Link
 from evenhand.models.fair.boosting.inputs import BoosterInputs
 from evenhand.models.fair.boosting.share import Share
-from evenhand.models.fitting import AttributeLimit, Folds, Tally, Validation
+from evenhand.models.fitting import AttributeLimit, Folds, LimitTally, Validation
 
 N_BUCKETS = 128
 
 
 @dataclass(frozen=True)
-class Rows:
+class CodedRows:
     """The booster's ``matrix``, with each row's `TrainingData.cells`, weight and key."""
 
     matrix: Floats
@@ -56,9 +56,9 @@ class Shard:
     bins: Any
 
     def __init__(
-        self, parts: Sequence[Rows], columns: tuple[str, ...], groups: tuple[str, ...], clustered: bool
+        self, parts: Sequence[CodedRows], columns: tuple[str, ...], groups: tuple[str, ...], clustered: bool
     ) -> None:
-        rows, self._inputs = Rows.joined(parts), BoosterInputs(columns, {})
+        rows, self._inputs = CodedRows.joined(parts), BoosterInputs(columns, {})
         contents = combined([*map(number_bits, rows.matrix.T), rows.cells], len(rows.cells))
         rows = rows.take(np.lexsort((rows.weights, contents, rows.keys)))
         schema = Schema(tuple(Feature(name, "number", "number", has_missing=True) for name in columns), "numpy")
@@ -84,12 +84,12 @@ class Shard:
             [np.bincount(data.cells, x, 2 * data.n_groups) for x in (None, data.weights, data.weights != 1)]
         )
 
-    def profiles(self, share: float, most: int) -> Rows:
+    def profiles(self, share: float, most: int) -> CodedRows:
         """All the rows of a share of the keys, with one feature: ½ if the row has any fraction, or else 0."""
         rows = _whole_values(self._keys, share, most)
         remainders = np.nan_to_num(self._inputs.matrix(self.data.take(rows).features) % 1)
         fractions = np.sign(remainders.max(axis=1, keepdims=True)) / 2
-        return Rows(fractions, self.data.cells[rows], self.data.weights[rows], self._keys[rows])
+        return CodedRows(fractions, self.data.cells[rows], self.data.weights[rows], self._keys[rows])
 
     def values(self, place: int, share: float, most: int) -> Floats:
         """Of one column: a share of its distinct values, each as often as it occurs."""
@@ -116,8 +116,8 @@ class Shard:
         outcome = data.outcome != is_reversed
         self.data = replace(data, weights=data.weights / mean_weight, sampling=sampling, outcome=outcome)
 
-    def outcomes(self, limit: AttributeLimit) -> Tally:
-        return Tally.of(limit, self.data, self.data.outcome).compact()
+    def outcomes(self, limit: AttributeLimit) -> LimitTally:
+        return LimitTally.of(limit, self.data, self.data.outcome).compact()
 
     def slots(self, ranks: Ints) -> tuple[Ints, Floats]:
         """A *slot* is a bucket and a stratum. Gives those that are here, and the units to draw in each.
