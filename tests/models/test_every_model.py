@@ -23,7 +23,11 @@ import evenhand as eh
 from evenhand.models.base.classifier import BaseClassifier
 from tests.models.catalog import MODELS, applicants
 
-pytestmark = pytest.mark.filterwarnings("error::evenhand.EvenhandWarning", "ignore:The saved model holds the training")
+pytestmark = pytest.mark.filterwarnings(
+    "error::evenhand.EvenhandWarning",
+    "ignore:The saved model holds the training",
+    "ignore:Level 2 is not counterfactually fair",
+)
 
 X, y = applicants()
 NEW, _ = applicants(150, seed=1)

@@ -217,6 +217,11 @@ def test_weights_reach_a_pipeline_inside_a_meta_estimator(wrap):
     )
 
 
+def test_a_validation_set_of_ones_own_is_refused_with_what_to_do():
+    with pytest.raises(eh.InputError, match=r"takes no eval_set.*put your validation rows in X"):
+        eh.FairClassifier("sex", estimator=xgb()).fit(X, y, eval_set=[(X, y)])
+
+
 def test_a_sampler_cannot_take_weights():
     with pytest.raises(eh.InputError, match="SMOTE changes the rows"):
         eh.ReweighingClassifier("sex", estimator=AS_ALONE["smote"]()).fit(X, y)

@@ -62,7 +62,7 @@ def model_card(model: Any) -> ModelCard:
 
 
 def _prediction(model: BaseModel) -> Prediction:
-    outcome = model.training_ and model.training_.outcome
+    outcome = model.training_.outcome if model.training_ else None
     if isinstance(model, BaseClassifier):
         labels = model.classes_.tolist()
         adverse = True if model.training_ and model.training_.adverse else getattr(model, "adverse", None)
@@ -131,8 +131,7 @@ def _caveats(model: BaseModel, held_out: dict[str, Any] | None) -> list[str]:
     caveats = list(caveats if model.caveats_ is None else model.caveats_)
     if can_abstain(model):
         caveats.append("It gives no decision where a row and its contrastives disagree.")
-    if held_out and "abstentions" in held_out:
-        caveats.append(held_out["abstentions"])
+    caveats += [text for name, text in (held_out or {}).items() if name in ("abstentions", "worse_than_alike")]
     return [*caveats, *getattr(model, "saving_caveats", ())]
 
 

@@ -31,7 +31,13 @@ def audit_classifier(model: Any, table: TrainingSet, origin: str, **options: Any
     options |= reading | {"positive": model.positive_, "intersections": is_joint}
     result = audit(frame, columns, decision, **options)
     result = replace(result, provenance=Provenance([], result.provenance.settings, origin))
-    held_out = _main_figures(result, limited, _counts(labels, model.positive_, table))
+    counts = _counts(labels, model.positive_, table)
+    held_out = _main_figures(result, limited, counts)
+    if worse := model._about_doing_worse(counts, "held-out rows"):
+        result, held_out["worse_than_alike"] = (
+            replace(result, notes=[Note("worse_than_alike", worse), *result.notes]),
+            worse,
+        )
     if coverage is not None:
         text = f"{coverage} Every figure is about the people who got a decision, and says nothing of the others."
         result, held_out["abstentions"] = replace(result, notes=[Note("abstentions", text), *result.notes]), text

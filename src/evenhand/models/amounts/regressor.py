@@ -160,6 +160,9 @@ class FairRegressor(BaseRegressor):
         warn_about_gap(after, data.group_names, self.constraint, self.tolerance, gap)
         errors = self.rmse_, self.uncorrected_rmse_
         warn_about_accuracy(*(1 - (error / spread) ** 2 if np.ptp(unseen.amounts) else 0.0 for error in errors))
+
+    def _check_fit(self, data: AmountData) -> None:
+        """Its accuracy has been judged already, on unseen rows."""
         is_at_risk = not self.use_sensitive and is_monotone(self.estimator)
         if is_at_risk and (broken := broken_monotony(data, self._uncorrected, self._amount)):
             warn(

@@ -12,7 +12,16 @@ from sklearn.utils.validation import check_is_fitted
 from evenhand.core import Floats, InputError, Ints, argument, listing, quoted, sums_by, warn
 from evenhand.data import Codebook, Column, DataTable, Sampling, group_label, is_pandas
 from evenhand.models.amounts.distances import GroupedAmounts
-from evenhand.models.base import AttributeUse, BaseModel, Columns, Features, People, TrainingData, check_groups
+from evenhand.models.base import (
+    AttributeUse,
+    BaseModel,
+    Columns,
+    Features,
+    People,
+    TrainingData,
+    check_groups,
+    refuse_to_fit,
+)
 
 # A learner can pick out a value that this share of the people hold, if they are at least so many.
 _COMMON_SHARE, _COMMON_ROWS = 0.005, 5
@@ -57,6 +66,7 @@ class BaseRepair(TransformerMixin, BaseModel):
             The fitted transformer.
         """
         with self._fitting():
+            refuse_to_fit(self, X)
             table, _, weights = self._usable_rows(X, None, sample_weight, needs_labels=False)
             data = self._training_rows(table, np.zeros(len(weights), dtype=bool), weights)
             check_groups(data, group_label(self.sensitive_columns_), {})

@@ -12,7 +12,14 @@ from evenhand.models.base.model import AttributeUse, BaseModel, Columns, fitted_
 from evenhand.models.base.randomization import check_row_ids, randomized_decisions
 from evenhand.models.base.regressor import BaseRegressor, check_regressor
 from evenhand.models.base.representation import BaseRepresentation
-from evenhand.models.base.safeguards import check_cells, check_groups, is_collapsed, outcomes_compared
+from evenhand.models.base.safeguards import (
+    ROUNDING,
+    check_cells,
+    check_groups,
+    is_collapsed,
+    outcomes_compared,
+    warn_if_collapsed,
+)
 from evenhand.models.base.schema import MISSING_CODE, UNSEEN_CODE, Feature
 from evenhand.models.base.settings import (
     OBJECTIVES,

@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from evenhand.core import Bools, Floats, InputError, as_text, divide, listing
+from evenhand.core import Bools, Floats, InputError, as_text, divide, joined, listing, warn
 from evenhand.data import (
     Column,
     column_beside,
@@ -19,11 +19,12 @@ from evenhand.data import (
     read_weights,
     warn_of_assumed_positive,
 )
+from evenhand.metrics import RATES
 from evenhand.models.base.data import People, TrainingData
 from evenhand.models.base.engines import engine_of, in_workers, refuse_to_fit, require_memory
 from evenhand.models.base.model import BaseModel
-from evenhand.models.base.safeguards import check_groups, warn_if_collapsed
-from evenhand.models.base.settings import check_label_settings
+from evenhand.models.base.safeguards import about_doing_worse, check_groups, is_collapsed, warn_if_collapsed
+from evenhand.models.base.settings import check_label_settings, weighs_classes
 
 
 class BaseClassifier(ClassifierMixin, BaseModel):
@@ -66,9 +67,32 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         """The labels that a wrapped estimator learns as 0 and as 1. Empty if it is not fitted here."""
         return self._outcome_labels
 
-    def _acceptance_rate(self, data: TrainingData) -> float:
-        """The share of the training rows that the fitted model accepts. Override it if that is already known."""
-        return float(np.average(self._decide(data), weights=data.weights))
+    def _training_counts(self, data: TrainingData) -> Floats:
+        """Each group's confusion counts under the fitted model. Override it if those are already known."""
+        return data.counts(self._decide(data))
+
+    def _check_fit(self, data: TrainingData) -> None:
+        """Warn if the fitted model is of no use. One that measures itself as it fits may override this."""
+        self._review(data, self._training_counts(data))
+
+    def _review(self, data: TrainingData, counts: Floats) -> None:
+        overall = counts.sum(axis=0)
+        rate = float(RATES["selection_rate"].value(overall))
+        warn_if_collapsed(rate, data, False, getattr(self, "adverse", None))
+        if not is_collapsed(rate, data.base_rate) and (text := self._about_doing_worse(overall, "training rows")):
+            warn(text)
+
+    def _about_doing_worse(self, counts: Floats, rows: str) -> str | None:
+        if getattr(self, "selection_rate", None) is not None:
+            return None
+        costs = [getattr(self, name, 1.0) for name in ("false_positive_cost", "false_negative_cost")]
+        return about_doing_worse(counts, self._judged_by, np.array(costs), rows)
+
+    @property
+    def _judged_by(self) -> str:
+        """What the model's accuracy is judged by. One that weighs its classes has given up plain accuracy."""
+        is_weighted = any(weighs_classes(path.rpartition("__")[2], value) for path, value in self.get_params().items())
+        return "balanced_accuracy" if is_weighted else getattr(self, "objective", "accuracy")
 
     def _check_state(self) -> None:
         super()._check_state()
@@ -76,7 +100,7 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         if self.classes_.shape != (2,) or not labels[0] < labels[1] or self.positive_ not in labels:
             raise ValueError("its labels do not match its positive label")
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **others: Any) -> Self:
         """Learn from X and the labels y.
 
         Parameters
@@ -89,16 +113,22 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         sample_weight : array-like of shape (n_rows,), default=None
             How many people each row stands for. A weight of 2 counts a row twice. A split keeps the row whole, and
             a certificate counts it as one draw, unless ``weight_kind`` is ``"count"``.
+        **others : dict
+            Refused, with the reason: a wrapped estimator's own arguments, such as ``eval_set``, are not handed on.
 
         Returns
         -------
         self
             The fitted model.
         """
+        if others:
+            raise InputError(
+                f"fit() takes no {joined(others)}, and hands nothing on to a wrapped estimator: a method fits several, "
+                "to labels and weights of its own. Put such settings on the estimator. A booster that is set to stop "
+                "early watches a tenth of its rows, so put your validation rows in X."
+            )
         with self._fitting():
-            data = self._learn(X, y, sample_weight)
-            has_volume = getattr(self, "selection_rate", None) is not None
-            warn_if_collapsed(self._acceptance_rate(data), data, has_volume, getattr(self, "adverse", None))
+            self._check_fit(self._learn(X, y, sample_weight))
         return self
 
     def _learn(self, X: Any, y: Any, sample_weight: Any) -> TrainingData:

@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.base import RegressorMixin, is_regressor
 from sklearn.utils.validation import check_is_fitted
 
-from evenhand.core import Floats, InputError, argument_name, counted
+from evenhand.core import Floats, InputError, argument_name, counted, warn
 from evenhand.data import Column, group_label
 from evenhand.models.base.data import AmountData, People
 from evenhand.models.base.engines import engine_of, in_workers, refuse_to_fit
 from evenhand.models.base.model import BaseModel
-from evenhand.models.base.safeguards import check_groups
+from evenhand.models.base.safeguards import ROUNDING, check_groups
 from evenhand.models.base.schema import Feature
 
 
@@ -55,7 +55,21 @@ class BaseRegressor(RegressorMixin, BaseModel):
             data = self._as_drawn(AmountData(**vars(rows), amounts=amounts), table)
             check_groups(data, group_label(self.sensitive_columns_), {})
             self._fit(data)
+            self._check_fit(data)
         return self
+
+    def _check_fit(self, data: AmountData) -> None:
+        """Warn if the fitted model is of no use. One that measures itself as it fits may override this."""
+        constant = np.average(data.amounts, weights=data.weights)
+        own, alike = (
+            np.sqrt(np.average((each - data.amounts) ** 2, weights=data.weights))
+            for each in (self._amount(data), constant)
+        )
+        if own > alike * (1 + ROUNDING) > 0:
+            warn(
+                f"The model does worse than predicting alike for everyone: its root mean squared error on the training "
+                f"rows is {own:.4g}, against {alike:.4g}. A constant has no gap either, so do not call the model fair."
+            )
 
     def predict(self, X: Any) -> Any:
         """Each row's predicted number.

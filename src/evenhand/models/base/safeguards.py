@@ -11,6 +11,8 @@ from evenhand.models.base.data import TrainingData
 _SMALL_GROUP = 10
 # A model has collapsed when it gives one decision to under this share of the number who have that outcome.
 _COLLAPSE = 0.1
+#: Two accuracies that are closer than this print alike.
+ROUNDING = 0.001
 
 
 def outcomes_compared(constraint: str) -> tuple[bool, ...]:
@@ -61,4 +63,24 @@ def warn_if_collapsed(acceptance_rate: float, data: TrainingData, has_volume: bo
         f"The model {'treats nearly everyone alike' if adverse is None else what}: it gives a positive decision to "
         f"{acceptance_rate:.1%} of the training rows, where {base_rate:.1%} have a positive outcome. "
         "Its gaps are small for that reason alone, so do not call it fair."
+    )
+
+
+def about_doing_worse(counts: Floats, objective: str, costs: Floats, rows: str) -> str | None:
+    """If a model with these ``counts`` on those ``rows`` does worse than deciding everyone alike.
+
+    ``costs`` are of a false positive and a false negative. Accepting everyone errs on each negative, and rejecting
+    everyone on each positive.
+    """
+    tp, fp, fn, tn = counts
+    if not (sizes := np.array([fp + tn, tp + fn])).all():
+        return None
+    measure = ("cost-weighted " if np.ptp(costs) else "") + objective.replace("_", " ")
+    costs = costs / sizes if objective == "balanced_accuracy" else costs
+    own, alike = 1 - np.array([costs @ [fp, fn], (costs * sizes).min()]) / (costs @ sizes)
+    if own >= alike - ROUNDING:
+        return None
+    return (
+        f"The model does worse than deciding everyone alike: its {measure} on the {rows} is {own:.1%}, against "
+        f"{alike:.1%}. Deciding alike has no gap either, so do not call the model fair."
     )

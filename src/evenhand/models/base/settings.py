@@ -19,6 +19,7 @@ OBJECTIVES = get_args(Objective)
 MONOTONE = ("monotone_constraints", "monotone_constraint", "monotonic_cst", "mc")
 # These follow the sorted labels, in scikit-learn, LightGBM, XGBoost and CatBoost.
 _BY_ORDER = (*MONOTONE, "scale_pos_weight", "priors", "class_prior", "class_weights")
+_CLASS_WEIGHTS = ("class_weight", "class_weights", "auto_class_weights", "scale_pos_weight", "is_unbalance")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -59,6 +60,12 @@ def drawn_seed(random_state: Seed) -> int:
     """One whole number to seed all of a fit."""
     check_model_seed(random_state)
     return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def weighs_classes(name: str, value: Any) -> bool:
+    """Whether this setting, ours or a wrapped estimator's, makes one outcome count for more than the other."""
+    is_neutral = value is None or (np.isscalar(value) and value == (1 if name == "scale_pos_weight" else False))
+    return name in _CLASS_WEIGHTS and not is_neutral
 
 
 def check_label_settings(settings: Mapping[str, Any], labels: Sequence[Any]) -> None:

@@ -38,6 +38,7 @@ from evenhand.models.base import (
 )
 from evenhand.models.contrastive.explanation import Explanation, Source, versions_in
 from evenhand.models.contrastive.neighbors import Neighbors
+from evenhand.models.fitting import NarrowingClassifier
 from evenhand.models.learners import objective_shares, prepare_learner
 from evenhand.models.lipschitz.similarity import Similarity, checked_similarity
 from evenhand.models.neural.gan import ContrastiveGAN
@@ -47,7 +48,7 @@ from evenhand.report import Provenance
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ContrastiveClassifier(LearnerClassifier, AbstainingClassifier):
+class ContrastiveClassifier(LearnerClassifier, AbstainingClassifier, NarrowingClassifier):
     """A learner fitted to the rows and their contrastives: each row's likeness in every other group, with its label.
 
     It guarantees no limit. It helps most where the features show the group plainly, as images do.
@@ -220,6 +221,10 @@ class ContrastiveClassifier(LearnerClassifier, AbstainingClassifier):
         if isinstance(self.contrastives, ContrastiveGAN):
             return self.contrastives
         return ContrastiveGAN(random_state=None) if self.contrastives == "gan" else None
+
+    @property
+    def _own_gap(self) -> str | None:
+        return "equalized_odds"
 
     def _fit(self, data: TrainingData) -> None:
         check_few_groups(data)

@@ -1,5 +1,6 @@
 """What `FairClassifier` and `FairBoostingClassifier` share: their limits, their certificate and their warnings."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
@@ -9,7 +10,7 @@ import numpy as np
 from evenhand.core import Bools, Floats, InputError, Ints, argument, argument_name, check_flag, check_number, warn
 from evenhand.data import UNKNOWN, DataTable, WeightKind, has_group
 from evenhand.metrics import Estimate
-from evenhand.models.base import TrainingData, check_groups, drawn_seed, outcomes_compared
+from evenhand.models.base import TrainingData, check_groups, drawn_seed, outcomes_compared, warn_if_collapsed
 from evenhand.models.fair.cautions import about_accuracy, about_conflict, about_misses, about_volume
 from evenhand.models.fair.curve import Curve
 from evenhand.models.fair.task import Aim, FitTask
@@ -148,6 +149,14 @@ class SeveralLimitsClassifier(CostSensitiveClassifier):
         if self.confidence is not None:
             data, tested = set_aside(data, aim.limits, self.confidence, aim.seed)
         return FitTask(**vars(aim), validation=Validation.of(data, n_folds, aim.seed), tested=tested)
+
+    @abstractmethod
+    def _acceptance_rate(self, data: TrainingData) -> float:
+        """The share of people whom the fitted model is expected to accept."""
+
+    def _check_fit(self, data: TrainingData) -> None:
+        """`_settle` has judged its accuracy and its gaps."""
+        warn_if_collapsed(self._acceptance_rate(data), data, self.selection_rate is not None, self.adverse)
 
     def _tests(self, task: FitTask, decisions: Sequence[Bools]) -> tuple[HeldOutTest, ...]:
         """Of each limit, from each candidate's decisions on the people set aside."""

@@ -7,6 +7,7 @@ from scipy.optimize import linprog
 
 from evenhand.core import Floats, joined, quoted
 from evenhand.metrics import balanced_accuracy
+from evenhand.models.base import ROUNDING
 from evenhand.models.fair.curve import Curve
 from evenhand.models.fitting import AttributeLimit, Problem, outcome_sizes
 
@@ -47,16 +48,23 @@ def about_accuracy(curve: Curve, rule: int, plain: Floats, problem: Problem, is_
     all_wrong = problem.error_costs(sizes) * sizes
     was, now = (1 - float(priced.cost(counts)) / all_wrong.sum() for counts in (before, after))
     alike = all_wrong.max() / all_wrong.sum()
-    if was - now < min(_LARGE, max(_NOTICEABLE, (was - alike) / 2)):
+    is_worse = now < alike - ROUNDING and curve.volume is None
+    is_costly = was - now >= min(_LARGE, max(_NOTICEABLE, (was - alike) / 2))
+    if not (is_worse or is_costly):
         return None
     measure = problem.objective.replace("_", " ")
     if problem.false_positive_cost != problem.false_negative_cost:
         measure = f"cost-weighted {measure}"
+    if not is_costly:
+        return (
+            f"The model does worse than deciding everyone alike: expect {measure} of {now:.1%}, against {alike:.1%}. "
+            "Deciding alike has no gap either, so do not call the model fair."
+        )
     broken = [limit for limit in curve.limits if limit.excess(float(limit.value(plain))) > 0] or curve.limits
     return (
         f"Aiming at {joined(map(str, broken))} costs about {100 * (was - now):.0f} points of {measure}: {now:.1%}, "
         f"against {was:.1%} with no limit and {alike:.1%} for deciding everyone alike."
-    )
+    ) + (" The model does worse than that, so do not call it fair." if is_worse else "")
 
 
 def about_volume(curve: Curve, rule: int, is_reversed: bool) -> str | None:

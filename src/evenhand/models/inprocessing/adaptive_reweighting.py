@@ -11,7 +11,6 @@ from evenhand.core import Bools, Floats, InputError, check_choice, check_whole
 from evenhand.metrics import GAPS, RATES, balanced_accuracy
 from evenhand.models.base import (
     OBJECTIVES,
-    BaseClassifier,
     ColumnSettings,
     Objective,
     People,
@@ -23,7 +22,7 @@ from evenhand.models.base import (
     one_blas_thread,
     outcomes_compared,
 )
-from evenhand.models.fitting import Constraint, is_symmetric
+from evenhand.models.fitting import Constraint, NarrowingClassifier, is_symmetric
 from evenhand.models.inprocessing.constrained.objective import PenalizedLoss, logistic
 from evenhand.models.learners import AnyLearner, LogisticLearner, prepare_learner
 
@@ -50,7 +49,7 @@ class _Fitted(NamedTuple):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AdaptiveReweightingClassifier(ColumnSettings, BaseClassifier):
+class AdaptiveReweightingClassifier(ColumnSettings, NarrowingClassifier):
     """A learner refitted with weights that follow its errors, differently by group. It guarantees no limit.
 
     Parameters
@@ -139,6 +138,10 @@ class AdaptiveReweightingClassifier(ColumnSettings, BaseClassifier):
 
     def _needed_outcomes(self) -> tuple[bool, ...]:
         return outcomes_compared(self._gap)
+
+    @property
+    def _own_gap(self) -> str | None:
+        return checked_constraint(self.constraint, self.supported_constraints)
 
     def _fit(self, data: TrainingData) -> None:
         seed = drawn_seed(self.random_state)

@@ -7,6 +7,6 @@ from evenhand.models.learners.outcome_settings import is_monotone, without_outco
 from evenhand.models.learners.parts import BOOSTERS, columns_named, library_of
 from evenhand.models.learners.score_column import check_score_column, column_scores
 from evenhand.models.learners.training import asked, fitted_copy, is_fitted_model
-from evenhand.models.learners.trees import import_lightgbm, tree_probability, tree_settings
+from evenhand.models.learners.trees import TreeLearner, import_lightgbm, tree_probability, tree_settings
 from evenhand.models.learners.weights import as_people, objective_shares
 from evenhand.models.learners.wrapped import Learner

@@ -137,9 +137,9 @@ class LipschitzClassifier(ClassifierSettings, BaseClassifier):
         search = search_among(self.metric_, self.points_)
         return float(np.mean([search.distances(p).mean() for p in self.points_[:: 1 + len(self.points_) // 200]]))
 
-    def _acceptance_rate(self, data: TrainingData) -> float:
+    def _training_counts(self, data: TrainingData) -> Floats:
         _, places = distinct_points(self.metric_.points(data.features))
-        return float(np.average(self.chances_[places], weights=data.weights))
+        return data.counts(self.chances_[places])
 
     def _probability(self, people: People) -> Floats:
         search = search_among(self.metric_, self.points_, check=False)

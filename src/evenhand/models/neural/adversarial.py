@@ -16,7 +16,9 @@ from evenhand.models.base import (
     People,
     Tensors,
     TrainingData,
+    checked_constraint,
 )
+from evenhand.models.fitting import NarrowingClassifier
 from evenhand.models.learners import objective_shares
 from evenhand.models.neural.schedule import NeuralModel, people_in
 from evenhand.models.neural.undertraining import warn_if_undertrained
@@ -28,7 +30,7 @@ _COMPONENTS = 4
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class AdversarialRepresentation(BaseRepresentation, NeuralModel):
+class AdversarialRepresentation(BaseRepresentation, NeuralModel, NarrowingClassifier):
     """A transformer and a classifier, trained to predict the outcome while an adversary fails to tell the group.
 
     It guarantees no limit, and a fresh classifier usually recovers more than the adversary did: see `leakage_test`.
@@ -167,6 +169,10 @@ class AdversarialRepresentation(BaseRepresentation, NeuralModel):
         check_whole("adversary_steps", self.adversary_steps, 1, 100)
         check_number("adversary_weight", self.adversary_weight, 0)
         check_number("reconstruction_weight", self.reconstruction_weight, 0)
+
+    @property
+    def _own_gap(self) -> str | None:
+        return checked_constraint(self.constraint, self.supported_constraints)
 
     def _fit(self, data: TrainingData) -> None:
         from evenhand.models.neural.engine.censoring import AdversarialObjective, train

@@ -19,7 +19,16 @@ from evenhand.core import (
     warn,
 )
 from evenhand.data import Codebook, Numbers, group_label, image_shape, read_target
-from evenhand.models.base import AttributeUse, BaseModel, Columns, Features, TrainingData, check_groups, made_up
+from evenhand.models.base import (
+    AttributeUse,
+    BaseModel,
+    Columns,
+    Features,
+    TrainingData,
+    check_groups,
+    made_up,
+    refuse_to_fit,
+)
 from evenhand.models.neural.schedule import NeuralModel, people_in
 from evenhand.models.neural.translators import ImageTranslator, TableTranslator
 from evenhand.models.neural.turning import check_few_groups, turned
@@ -114,6 +123,7 @@ class ContrastiveGAN(NeuralModel):
         if getattr(X, "ndim", 2) > 2:
             raise InputError("Give images together with their groups, as in fit(image_table(images, attributes)).")
         with self._fitting():
+            refuse_to_fit(self, X)
             table, labels, weights = self._usable_rows(X, y, sample_weight, needs_labels=y is not None)
             key = self._resolved_codebook().key
             outcome = np.zeros(table.n_rows, bool) if y is None else read_target(labels, weights, None, key).outcome

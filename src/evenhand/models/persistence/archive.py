@@ -52,6 +52,6 @@ def checked_parts(archive: ZipFile) -> set[str]:
         raise ValueError(f"its part {quoted(min(absent))} is missing")
     for name, checksum in expected.items():
         with archive.open(name) as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != checksum:  # type: ignore[arg-type]
+            if hashlib.file_digest(file, "sha256").hexdigest() != checksum:  # type: ignore[call-overload]
                 raise ValueError(f"its part {quoted(name)} does not match its checksum")
     return set(expected)

@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from evenhand.core import Bools, Floats, InputError, argument_name, check_whole
 from evenhand.data import advice_on_counts
-from evenhand.metrics import RATES
 from evenhand.models.base import (
     AttributeUse,
     Columns,
@@ -112,8 +111,8 @@ class GroupRuleClassifier(CostSensitiveClassifier):
             cells = data.cells if limit.gap.needs_outcome else data.groups
             randomized_decisions(data, self.rule_.chance(scores, data.groups), self.coin_seed_, cells, data.weights)
 
-    def _acceptance_rate(self, data: TrainingData) -> float:
-        return float(RATES["selection_rate"].value(self.rule_.counts.sum(axis=0)))
+    def _training_counts(self, data: TrainingData) -> Floats:
+        return self.rule_.counts
 
     def _probability(self, people: People) -> Floats:
         assert people.groups is not None

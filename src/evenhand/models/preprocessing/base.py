@@ -19,7 +19,7 @@ from evenhand.models.base import (
     TrainingData,
     drawn_seed,
 )
-from evenhand.models.fitting import take_rows
+from evenhand.models.fitting import NarrowingClassifier, take_rows
 from evenhand.models.learners import AnyLearner, Learner, PrefitModel, objective_shares, prepare_learner
 
 
@@ -76,8 +76,12 @@ class LearnerClassifier(ClassifierSettings, BaseClassifier):
         return self._labels(decisions), probabilities
 
 
-class RevisingClassifier(LearnerClassifier):
+class RevisingClassifier(LearnerClassifier, NarrowingClassifier):
     """A subclass writes `_revise`, and adds any settings of its own."""
+
+    @property
+    def _own_gap(self) -> str | None:
+        return "demographic_parity" if self._needs_groups else None
 
     @abstractmethod
     def _revise(self, data: TrainingData, seed: int) -> Revision:

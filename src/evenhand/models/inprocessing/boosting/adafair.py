@@ -8,7 +8,7 @@ import numpy as np
 from evenhand.core import InputError, argument, check_choice, check_flag, check_number, listing
 from evenhand.metrics import GAPS, RATES
 from evenhand.models.base import Threads, TrainingData, checked_constraint, drawn_seed, is_collapsed, outcomes_compared
-from evenhand.models.fitting import hold_out
+from evenhand.models.fitting import NarrowingClassifier, hold_out
 from evenhand.models.inprocessing.boosting.base import ClassWeightedBoosting
 from evenhand.models.inprocessing.boosting.bonus import FairnessBonus
 from evenhand.models.inprocessing.boosting.calibration import Margins, fit_scaling
@@ -25,7 +25,7 @@ _GAP_OF = {
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AdaFairClassifier(ClassWeightedBoosting):
+class AdaFairClassifier(ClassWeightedBoosting, NarrowingClassifier):
     """Boosting that narrows a gap between groups while keeping the balanced error low. It guarantees no limit.
 
     Parameters
@@ -112,6 +112,14 @@ class AdaFairClassifier(ClassWeightedBoosting):
     @property
     def _gap(self) -> str:
         return _GAP_OF[checked_constraint(self.constraint, _GAP_OF)]
+
+    @property
+    def _own_gap(self) -> str | None:
+        return self._gap
+
+    @property
+    def _judged_by(self) -> str:
+        return "balanced_accuracy" if self.c > 0 else super()._judged_by
 
     def _check_settings(self) -> None:
         super()._check_settings()

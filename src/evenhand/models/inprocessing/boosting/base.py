@@ -85,8 +85,8 @@ class BoostingClassifier(ColumnSettings, BaseClassifier):
     def _rounds(self, data: TrainingData, threads: Threads) -> Rounds:
         """The rows with their starting weights, and no learner yet."""
 
-    def _acceptance_rate(self, data: TrainingData) -> float:
-        return float(self.history_.acceptance_rate()[self.n_estimators_ - 1])
+    def _training_counts(self, data: TrainingData) -> Floats:
+        return self.history_.counts[self.n_estimators_ - 1]
 
     def _log_odds(self, people: People) -> Floats:
         return log_odds(self.ensemble_.margins(people.features, self.n_jobs), self.slope_, self.offset_)

@@ -83,6 +83,10 @@ class SMOTEBoostClassifier(BoostingClassifier):
 
     _needs_groups = False
 
+    @property
+    def _judged_by(self) -> str:
+        return "balanced_accuracy"
+
     def _check_settings(self) -> None:
         super()._check_settings()
         if self.n_synthetic is not None:

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from evenhand.core import Bools, Floats, InputError, argument, argument_name, check_number, check_whole, joined, warn
 from evenhand.models.base import DenseEncoder, People, TrainingData, is_collapsed, one_blas_thread, outcomes_compared
-from evenhand.models.fitting import LimitedClassifier, fit_platt
+from evenhand.models.fitting import LimitedClassifier, NarrowingClassifier, fit_platt
 from evenhand.models.inprocessing.constrained.objective import PenalizedLoss, RowLoss, logistic, squared_hinge
 from evenhand.models.inprocessing.constrained.proxies import CovarianceProxy, margin, shortfall, soft_decision
 from evenhand.models.inprocessing.constrained.search import loosest_bound, tightest_bound
@@ -22,7 +22,7 @@ _BLURS = (0.1, 0.03, 0.01, 0.02, 0.005)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ConstrainedLinearModel(LimitedClassifier):
+class ConstrainedLinearModel(LimitedClassifier, NarrowingClassifier):
     """A subclass names the loss. `ConstrainedLogisticRegression` describes the settings."""
 
     bound: float | None = None
@@ -79,6 +79,13 @@ class ConstrainedLinearModel(LimitedClassifier):
             check_number(name, getattr(self, name), 0)
         check_number("C", self.C, 0, strict=True)
         check_whole("max_iter", self.max_iter, 1)
+
+    @property
+    def _own_gap(self) -> str | None:
+        """A tolerance is met, or has a warning of its own."""
+        limit = self._problem().limit
+        name = "demographic_parity" if limit.gap.is_floor else limit.constraint
+        return name if self.meets_tolerance_ is None else None
 
     def _fit(self, data: TrainingData) -> None:
         # The search magnifies the last digit of any sum, so the rows are first put in an order of their own.

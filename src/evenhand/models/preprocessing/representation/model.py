@@ -14,10 +14,12 @@ from evenhand.models.base import (
     DenseEncoder,
     People,
     TrainingData,
+    checked_constraint,
     drawn_seed,
     made_up,
     one_blas_thread,
 )
+from evenhand.models.fitting import NarrowingClassifier
 from evenhand.models.preprocessing.representation.loss import Loss, Losses, memberships
 from evenhand.models.preprocessing.representation.search import best_prototypes
 
@@ -26,7 +28,7 @@ _LEAST_SKILL = 0.01
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LearnedFairRepresentation(BaseRepresentation):
+class LearnedFairRepresentation(BaseRepresentation, NarrowingClassifier):
     """A transformer and a classifier: each person becomes a mixture of prototypes, whose means match across groups.
 
     Equal mean mixtures give equal mean scores. They guarantee no limit on the gap in decisions, and do not stop
@@ -146,6 +148,10 @@ class LearnedFairRepresentation(BaseRepresentation):
             check_number(f"{name}_weight", getattr(self, f"{name}_weight"), 0)
         if not self.prediction_weight:
             raise InputError(f"{argument_name('prediction_weight')} must be above 0, or the outcome is not learnt.")
+
+    @property
+    def _own_gap(self) -> str | None:
+        return checked_constraint(self.constraint, self.supported_constraints)
 
     def _fit(self, data: TrainingData) -> None:
         # The search magnifies the last digit of any sum, so the rows are first put in an order of their own.
