@@ -6,6 +6,8 @@ import sys
 import zipfile
 from pathlib import Path
 
+import evenhand as eh
+
 # Any attempt to reach the network ends the demo, and so does an import of a package that only the tests install.
 OFFLINE_DEMO = """
 import sys
@@ -52,6 +54,8 @@ def test_the_demo_runs_offline_from_the_wheel(tmp_path, browser):
 
     page = browser.new_page(java_script_enabled=False)
     page.goto((tmp_path / "out" / "report.html").as_uri())
-    assert page.locator("h2").first.inner_text() == "Findings"
+    assert page.locator("h2").first.inner_text() == "Summary"
+    assert page.locator(".first-page .status").inner_text().startswith("Pass")
     assert page.locator(".exhibit svg").count() == 6
+    assert eh.load(tmp_path / "out" / "model.evenhand").attribute_use_ == "ignores"
     assert all(name in page.inner_text("body") for name in ("AdaBoost", "AdaFair", "recommended", "CC BY 4.0"))

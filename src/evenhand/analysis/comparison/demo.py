@@ -34,13 +34,15 @@ from evenhand.report import (
 
 # The AdaFair paper's choice, with the publisher's split.
 _NOT_FEATURES = ("fnlwgt", "education-num", "relationship", "split")
-_METHODS = ("fair-boosting", "fair", "threshold", "reweighing", "adafair", "constrained-logistic")
-_LIMITS = {"equalized_odds": 0.05}
+# Each ignores the attribute when it decides.
+_METHODS = ("fair-boosting", "reweighing", "adafair", "constrained-logistic")
+# An audit passes only if its whole interval is inside the limit, so the search aims at half of it.
+_GAP, _LIMIT = "equalized_odds", 0.1
 _CREDIT = "Adult: B. Becker and R. Kohavi (1996), UCI Machine Learning Repository, CC BY 4.0."
 
 
 def run_demo(announce: Announce) -> "DemoResult":
-    """Fit on the publisher's training rows and audit on its test rows. Then search for the best model of all.
+    """Fit on the publisher's training rows and audit on its test rows: two boosters, and the best of a search.
 
     Parameters
     ----------
@@ -50,7 +52,7 @@ def run_demo(announce: Announce) -> "DemoResult":
     Returns
     -------
     DemoResult
-        The audits of AdaBoost and AdaFair, and the search.
+        The audits of AdaBoost and AdaFair, the search, and the audit of its choice.
     """
     adult = load_adult()
     train, test = (adult.filter(split=name).drop(_NOT_FEATURES) for name in ("train", "test"))
@@ -60,10 +62,14 @@ def run_demo(announce: Announce) -> "DemoResult":
         model = cls(sensitive="sex", positive=">50K").fit(train.drop("income"), train["income"])
         decided = test.with_columns(decision=model.predict(test))
         audits[name] = audit(decided, "sex", "decision", outcome="income", positive=">50K")
-    settings: dict[str, Any] = {"sensitive": "sex", "outcome": "income", "positive": ">50K", "drop": _NOT_FEATURES}
-    settings |= {"limits": _LIMITS, "methods": _METHODS, "n_splits": 2, "time_budget": 25}
-    search = compare(adult, **settings, announce=announce)
-    return DemoResult(audits, train.height, search, Provenance([], settings, "the bundled Adult data"))
+    settings: dict[str, Any] = {"sensitive": "sex", "outcome": "income", "positive": ">50K", "infer_sensitive": False}
+    settings |= {"limits": {_GAP: _LIMIT / 2}, "methods": _METHODS, "n_splits": 2, "time_budget": None}
+    search = compare(train, **settings, announce=announce)
+    decided = test.with_columns(decision=search.model.predict(test))
+    about = {"title": "A fairer model for Adult"}
+    final = audit(decided, "sex", "decision", outcome="income", positive=">50K", limits={_GAP: _LIMIT}, about=about)
+    final = replace(final, provenance=Provenance([], final.provenance.settings, "Adult's test rows"))
+    return DemoResult(audits, train.height, search, Provenance([], settings, "the bundled Adult data"), final)
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,12 +86,15 @@ class DemoResult(Reportable):
         The search for a fairer model.
     provenance : Provenance
         The inputs' checksums, the settings and the version.
+    final : AuditResult or None
+        The audit of the model that the search chose, on the same held-out rows.
     """
 
     audits: dict[str, AuditResult]
     training_rows: int
     search: ComparisonResult
     provenance: Provenance
+    final: AuditResult | None = None
 
     def to_frame(self) -> pl.DataFrame:
         """The two audits' groups.
@@ -106,6 +115,7 @@ class DemoResult(Reportable):
         return {
             "audits": {name: result.to_dict() for name, result in self.audits.items()},
             "search": self.search.to_dict(),
+            "final": self.final and self.final.to_dict(),
         }
 
     def summary(self) -> Document:
@@ -113,7 +123,8 @@ class DemoResult(Reportable):
             "Models learn who earns over $50,000 from the 1994 US census. AdaBoost and AdaFair learn from "
             f"{self.training_rows:,} people without seeing their sex, and are audited on "
             f"{self.audits['AdaFair'].rows.used:,} others. Then a search looks for the most accurate model whose "
-            "error rates for women and men are alike."
+            "error rates for women and men are alike, among those that ignore sex when they decide. It aims at half "
+            f"the limit of {_LIMIT:g}, to leave room for chance, and its choice is audited on those others too."
         )
         search = self.search.summary()
         found, *details = search.sections
@@ -144,7 +155,11 @@ class DemoResult(Reportable):
             replace(method, blocks=[*method.blocks, definitions]),
             left_out(self.search.rows, notes),
         ]
-        return replace(summary, sections=sections, notes=())
+        if self.final is None:
+            return replace(summary, sections=sections, notes=())
+        page = self.final.document()
+        story = Section("How the model was found", [Paragraph(summary.subtitle), *findings.blocks])
+        return replace(page, sections=[page.sections[0], story, *sections[1:]])
 
     def _figures(self, name: str) -> dict[str, Estimate]:
         attribute = self.audits[name].attributes[0]
