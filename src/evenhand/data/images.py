@@ -1,7 +1,7 @@
 """From images, as an array or a folder, to a table that any model reads; and back."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ from evenhand.data.codebook import Codebook
 from evenhand.data.files import read_whole
 from evenhand.data.numbers import with_inferred_type
 from evenhand.data.pixels import image_shape, is_pixel, pixel_names
+from evenhand.data.pretrained import PretrainedNetwork
 
 LEAST_SIDE, MOST_SIDE = 4, 128
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
@@ -38,8 +39,9 @@ def image_table(
     columns: str | Sequence[str] | None = None,
     file: str | None = None,
     size: int | None = None,
+    network: str | os.PathLike[str] | None = None,
 ) -> pl.DataFrame:
-    """A row for each image: its attributes, and a column for each pixel.
+    """A row for each image: its attributes, and a column for each pixel or for each feature of a network.
 
     Parameters
     ----------
@@ -53,15 +55,21 @@ def image_table(
         For a folder, the column that names each image's file. By default, the first.
     size : int, default=None
         For a folder, each image is cropped to a central square, in colour, and resized to this side (64 by default).
+    network : str or path, default=None
+        A pretrained vision network, whose features take the place of the pixels: a folder, or a name on the Hugging
+        Face Hub, such as ``"facebook/dinov2-small"``. It resizes the images itself, and an array must hold whole
+        numbers from 0 to 255. It needs the ``pretrained`` extra.
 
     Returns
     -------
     polars.DataFrame
-        The attributes, then the pixels.
+        The attributes, then the pixels, or the features as ``feature[0]``, ``feature[1]`` and so on.
     """
     is_folder = isinstance(images, str | os.PathLike)
     if not is_folder and (file is not None or size is not None):
         raise InputError("file and size apply to a folder. An array of images is taken as it is.")
+    if network is not None and size is not None:
+        raise InputError("size applies to pixels. A network resizes the images as it was trained to.")
     table, names = _read_attributes(attributes, file, is_folder)
     if kept := as_list(columns):
         table = table if names is None else table.with_columns(names)
@@ -69,17 +77,15 @@ def image_table(
         table = pl.DataFrame([table[name] for name in found])
     if clashing := [name for name in table.columns if is_pixel(name)]:
         raise InputError(f"The attributes already hold pixels, such as {quoted(clashing[0])}. Drop those columns.")
-    pixels = (
-        _checked(images)
-        if names is None
-        else _read_folder(Path(images).expanduser(), names, 64 if size is None else size)
-    )
-    if table.height != len(pixels):
+    if network is not None and (clashing := [name for name in table.columns if name.startswith("feature[")]):
+        raise InputError(f"The attributes already hold features, such as {quoted(clashing[0])}. Drop those columns.")
+    found_images = _checked(images) if names is None else _files_named(Path(images).expanduser(), names)
+    if table.height != len(found_images):
         raise InputError(
-            f"There are {counted(len(pixels), 'image')} but {counted(table.height, 'row')} of attributes. "
+            f"There are {counted(len(found_images), 'image')} but {counted(table.height, 'row')} of attributes. "
             "They must match."
         )
-    return table.hstack(pl.DataFrame(pixels.reshape(len(pixels), -1), pixel_names(pixels.shape[1:]), orient="row"))
+    return table.hstack(_pixels(found_images, size) if network is None else _features(found_images, network))
 
 
 def image_array(table: Any) -> NDArray[Any]:
@@ -129,24 +135,53 @@ def _checked(images: Any) -> NDArray[Any]:
             "images must be a folder, or numbers in shape (n, height, width) or (n, height, width, channels), with "
             f"1, 3 or 4 channels last; got {pixels.dtype} in shape {np.shape(images)}."
         )
-    if not LEAST_SIDE <= min(pixels.shape[1:3]) <= max(pixels.shape[1:3]) <= MOST_SIDE:
-        raise InputError(f"Each side must be {LEAST_SIDE} to {MOST_SIDE} pixels; got {pixels.shape[1:3]}. Resize them.")
     if not np.isfinite(pixels).all():
         raise InputError("Some pixels are missing or infinite. Fill them in, or drop those images.")
     return pixels.astype(np.uint8) if pixels.dtype.kind == "b" else pixels
 
 
-def _read_folder(folder: Path, names: pl.Series, size: int) -> NDArray[np.uint8]:
-    check_whole("size", size, LEAST_SIDE, MOST_SIDE)
-    if not folder.is_dir():
-        raise InputError(f"{quoted(folder)} is not a folder.")
-    files = _files_named(folder, names)
-    pixels = np.empty((len(files), size, size, 3), dtype=np.uint8)
+def _pixels(images: NDArray[Any] | list[Path], size: int | None) -> pl.DataFrame:
+    if isinstance(images, list):
+        from PIL import ImageOps
+
+        side = 64 if size is None else size
+        check_whole("size", side, LEAST_SIDE, MOST_SIDE)
+        images = _each(images, lambda image: np.asarray(ImageOps.fit(image, (side, side))))
+    if not LEAST_SIDE <= min(images.shape[1:3]) <= max(images.shape[1:3]) <= MOST_SIDE:
+        raise InputError(f"Each side must be {LEAST_SIDE} to {MOST_SIDE} pixels; got {images.shape[1:3]}. Resize them.")
+    return pl.DataFrame(images.reshape(len(images), -1), pixel_names(images.shape[1:]), orient="row")
+
+
+def _features(images: NDArray[Any] | list[Path], network: str | os.PathLike[str]) -> pl.DataFrame:
+    if not isinstance(images, list):
+        # Shares from 0 to 1 would be read as nearly black.
+        if images.dtype.kind == "f" or not images.size or images.min() < 0 or not 1 < images.max() <= 255:
+            raise InputError(
+                "A network takes whole numbers from 0, for black, to 255. Scale the images to that range, and "
+                'convert them with astype("uint8").'
+            )
+        images = images.astype(np.uint8, copy=False)
+    features = _each(images, PretrainedNetwork.load(network).features)
+    return pl.DataFrame(features, [f"feature[{k}]" for k in range(features.shape[1])], orient="row")
+
+
+def _each(images: NDArray[Any] | list[Path], numbers: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
+    """The numbers of each image in colour. One image is held at a time."""
+    from PIL import Image
+
+    if not len(images):
+        raise InputError("There are no images: the attributes have no rows.")
     with progress_display("Reading images") as advance:
-        for row, file in enumerate(files):
-            pixels[row] = _read_image(file, size)
-            advance(row + 1, len(files))
-    return pixels
+        for row, image in enumerate(images):
+            if isinstance(image, Path):
+                found = numbers(_read_image(image))
+            else:
+                found = numbers(_in_color(Image.fromarray(image[..., 0] if image.shape[2] == 1 else image)))
+            if row == 0:
+                stacked = np.empty((len(images), *found.shape), found.dtype)
+            stacked[row] = found
+            advance(row + 1, len(images))
+    return stacked
 
 
 def _files_named(folder: Path, names: pl.Series) -> list[Path]:
@@ -177,6 +212,8 @@ def _files_named(folder: Path, names: pl.Series) -> list[Path]:
         alike = entries(path.parent).get(path.name.casefold(), [])
         return alike[0] if len(alike) == 1 and alike[0].is_file() else None
 
+    if not folder.is_dir():
+        raise InputError(f"{quoted(folder)} is not a folder.")
     root, texts = folder.absolute(), names.cast(pl.String).fill_null("").to_list()
     files = list(map(located, texts))
     if absent := [text for text, file in zip(texts, files, strict=True) if file is None]:
@@ -189,7 +226,7 @@ def _files_named(folder: Path, names: pl.Series) -> list[Path]:
     return [file for file in files if file is not None]
 
 
-def _read_image(path: Path, size: int) -> NDArray[np.uint8]:
+def _read_image(path: Path) -> Any:
     from PIL import Image, ImageOps, UnidentifiedImageError
 
     try:
@@ -197,11 +234,16 @@ def _read_image(path: Path, size: int) -> NDArray[np.uint8]:
             # Pillow would clip deeper pixels to white.
             if image.mode.startswith(("I", "F")):
                 raise ValueError("it has more than 8 bits a channel")
-            upright = ImageOps.exif_transpose(image)
-            # To drop the transparency would show what it hides, and leave a black drawing black all over.
-            if upright.has_transparency_data:
-                upright = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright.convert("RGBA"))
-            return np.asarray(ImageOps.fit(upright.convert("RGB"), (size, size)))
+            return _in_color(ImageOps.exif_transpose(image))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         cause = "it is no image of a known format" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(f"Cannot read {quoted(path)}: {cause}. Replace it, or drop its row.") from error
+
+
+def _in_color(image: Any) -> Any:
+    from PIL import Image
+
+    # To drop the transparency would show what it hides, and leave a black drawing black all over.
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
