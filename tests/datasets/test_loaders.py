@@ -1,5 +1,7 @@
 """Each data set against the figures that are published for it."""
 
+from zipfile import ZipFile
+
 import polars as pl
 import pytest
 
@@ -54,3 +56,22 @@ def test_a_folder_without_the_right_file_is_an_error(contents, message, tmp_path
     with pytest.raises(eh.InputError, match=message):
         datasets.load_german()
     assert not publisher.requests
+
+
+def test_the_faces_are_two_of_each_person(data_dir):
+    if not (data_dir / "london_faces_224.zip").is_file():
+        pytest.skip("EVENHAND_DATA has no london_faces_224.zip")
+    faces = datasets.load_london_faces()
+    assert dict(faces.group_by("face_gender").agg(pl.n_unique("face_id")).rows()) == {"female": 49, "male": 53}
+    assert faces["image"].n_unique() == faces["image"].bin.starts_with(b"\xff\xd8").sum() == 204
+
+
+@pytest.mark.parametrize("table", [None, "", "file\nabsent.jpg", "file,face_id,face_gender,smiling\na.jpg,1,male,0"])
+def test_other_faces_are_refused(table, tmp_path, monkeypatch):
+    monkeypatch.setenv("EVENHAND_DATA", str(tmp_path))
+    with ZipFile(tmp_path / "london_faces_224.zip", "w") as archive:
+        archive.writestr("a.jpg", b"")
+        if table is not None:
+            archive.writestr("attributes.csv", table)
+    with pytest.raises(eh.InputError, match="is not the reference data"):
+        datasets.load_london_faces()
