@@ -4,6 +4,7 @@
 
 The last two name environments made with `pip install oxonfair` and `pip install error-parity "numpy<2"`. Without
 them those peers are left out. Accuracy is compared at equal held-out gap, by reading FairClassifier's curve there.
+Every point of the curve counts, whatever its accuracy. The last column is the model as fitted, with nothing read off.
 """
 
 import argparse
@@ -115,7 +116,9 @@ def main() -> None:
     parser.add_argument("--splits", type=int, default=3)
     n_splits = parser.parse_args().splits
     warnings.simplefilter("ignore")
-    print("| Data | Constraint | Peer | Its gap | Its accuracy | Our gap | Our accuracy | Time ratio | In CPU time |")
+    print(
+        "| Data | Constraint | Peer | Its gap | Its accuracy | Our gap | Ours | Time ratio | In CPU time | As fitted |"
+    )
     for title, frame, outcome, group, constraint, factor in cases():
         X, y = np.column_stack(list(map(codes, frame))).astype(float), outcome.to_numpy().astype(int)
         runs = defaultdict(list)
@@ -123,13 +126,14 @@ def main() -> None:
             for name, figures in one_split(X, y, codes(group).astype(int), constraint, seed).items():
                 runs[name].append(figures)
         means = {name: np.mean(figures, axis=0) for name, figures in runs.items()}
-        curve = np.array(sorted(means.pop(limit).tolist() for limit in CURVE))
-        # A tighter limit need not give a smaller gap on new rows, so beaten points are dropped.
-        gaps, accuracies, wall, processor = curve[curve[:, 1] == np.maximum.accumulate(curve[:, 1])].T
+        curve = {limit: means.pop(limit) for limit in CURVE}
+        gaps, accuracies, wall, processor = np.array(sorted(curve.values(), key=lambda point: point[0])).T
+        fitted = "{:.3f}, {:.4f}".format(*curve[TOLERANCE])
         for name, (gap, accuracy, its_wall, its_processor) in means.items():
             ours = f"{np.clip(gap, gaps[0], gaps[-1]):.3f} | {np.interp(gap, gaps, accuracies):.4f}"
             times = f"{its_wall / wall[0]:.1f} | {its_processor / processor[0]:.1f}"
-            print(f"| {title} | {constraint} | {name} | {gap:.3f} | {accuracy:.4f} | {ours} | {times} |", flush=True)
+            cells = (title, constraint, name, f"{gap:.3f}", f"{accuracy:.4f}", ours, times, fitted)
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
