@@ -1,24 +1,28 @@
 """From choices to options and back, with no browser."""
 
+import json
 import shlex
 import shutil
 import subprocess
 import tomllib
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evenhand.app.commands import Invocation
 from evenhand.app.desk import Desk
-from evenhand.app.drafts import as_posted, with_groups_made
+from evenhand.app.drafts import Attempt, as_posted, with_groups_made
 from evenhand.app.examples import EXAMPLES
 from evenhand.app.fields import LABELS
 from evenhand.app.screens import Screens
 from evenhand.cli.page import RealCommandLine
+from tests.app.driving import counts
 
 COMMANDS = RealCommandLine()
 FLAGS = {command: COMMANDS.flags(command) for command in ("audit", "audit-amounts")}
@@ -30,7 +34,7 @@ CHOICES = {
     "missing": ["Withdrew", "sex=W", "sex=X", "pay=10", "gone=1"],
     "merge": ["W=F", "sex=M=Men", "site=A=B"],
     "bins": ["age=40", "age=45", "pay=15"],
-    "reference": ["sex=M", "M"],
+    "reference": ["sex=M", "Nobody"],
     "where": ["site=A", "site="],
     "exclude": ["status=Withdrew"],
     "stages": ["Rejected", "Hired", "Offer"],
@@ -40,7 +44,7 @@ CHOICES = {
     "categorical": ["age"],
     "preset": ["nyc-ll144", "eu-pay"],
     **{"score": ["pay"], "amount": ["pay"], "weight": ["age"], "top": ["3"], "search": ["site"], "seed": ["4"]},
-    **{"adverse": ["true", "false"], "intersections": ["false"], "weight-kind": ["survey"], "log": ["true"]},
+    **{"adverse": ["true"], "intersections": ["false"], "weight-kind": ["survey"], "log": ["true"]},
 }
 OPTIONS = [(name, text) for name, texts in CHOICES.items() for text in texts]
 
@@ -123,6 +127,90 @@ def test_a_group_that_joins_another_takes_its_values_along(opened):
     assert {text for name, text in opened.desk.form(draft).options if name == "merge"} == {
         f"sex={value}=All" for value in "FMW"
     }
+
+
+def with_file(opened, text):
+    (path := opened.saved.with_name("other.csv")).write_text(text)
+    return SimpleNamespace(**vars(opened) | {"draft": opened.desk.opened(path)})
+
+
+def asides(form):
+    return {row.value: row.aside for field in form.fields for row in field.rows if row.aside}
+
+
+@pytest.mark.parametrize(
+    ("more", "dash", "figures"),
+    [("", {"-": "unknown"}, (2, 3)), ("blank-is-negative = true", {}, (2, 4))],
+)
+def test_a_value_that_counts_otherwise_than_its_boxes_say_says_so(opened, run, more, dash, figures):
+    rows = ["A; B,Y", "B; A,Yes", "A; B,No", "A; B,N/A", "A; B,-", "C; D,No", "D; C,No", "E,No", "F,No"]
+    opened = with_file(opened, "\n".join(["race,hired", *rows]))
+    text = 'sensitive="race"\ndecision="hired"\npositive="Y"\nmissing=["race=C; D", "race=Gone"]\nmerge="race=E=D; C"\n'
+    form = opened.desk.form(loaded(opened, text + more))
+    counts_as = {"B; A": "A; B", "D; C": "unknown", "E": "unknown", "Yes": "selected", "N/A": "unknown"} | dash
+    assert asides(form) == {value: f"counts as {words}" for value, words in counts_as.items()}
+    done = run(f"audit {opened.draft.path} --config {opened.saved} --json -")
+    assert counts(json.loads(done.out)) == {"A; B": figures, "F": (0, 1)}
+
+
+def test_a_funnels_step_does_not_claim_to_leave_the_unknown_out(opened):
+    opened = with_file(opened, "sex,screened,hired\nF,yes,N/A\nM,yes,yes\nM,no,no\n")
+    form = opened.desk.form(loaded(opened, 'sensitive="sex"\ndecision=["screened", "hired"]'))
+    assert asides(form) == {"N/A": "counts as a blank"}
+    assert not any("left out" in field.hint for field in form.fields)
+
+
+@pytest.mark.parametrize(
+    ("more", "ticks", "merge"),
+    [
+        ("keep-spellings = true", [("_join", "sex=F"), ("_join", "sex=f")], "sex=f=F"),
+        ("", [("_join", "sex=M"), ("_group=sex", "m")], "sex=M=m"),
+    ],
+)
+def test_a_group_may_differ_from_its_value_only_in_capitals(opened, more, ticks, merge):
+    opened = with_file(opened, "sex,hired\nF,yes\nF,no\nf,no\nM,yes\n")
+    draft = submitted(opened, loaded(opened, f'sensitive = "sex"\n{more}'), lambda posted: posted + ticks)
+    assert ("merge", merge) in opened.desk.form(with_groups_made(draft)).options
+
+
+def test_values_that_are_ticked_as_one_group_make_the_report_stale(opened):
+    desk, draft = opened.desk, loaded(opened, 'sensitive = "sex"\ndecision = "status"')
+    draft = submitted(opened, draft)
+    invocation, form = desk.invocation(draft, desk.form(draft)), desk.form(draft)
+    draft = replace(draft, attempt=Attempt(invocation, None, None))
+    ticked = replace(draft, values=(*draft.values, ("_join", "sex=F"), ("_join", "sex=W")))
+    assert (desk.form(ticked).options, desk.is_current(draft), desk.is_current(ticked)) == (form.options, True, False)
+
+
+def test_last_years_sheet_does_not_replace_the_chosen_one(opened):
+    with xlsxwriter.Workbook(path := opened.saved.with_name("years.xlsx")) as book:
+        for year, n_rows in {"2025": 2, "2026": 3}.items():
+            sheet = book.add_worksheet(year)
+            for at, row in enumerate([["sex", "hired"], *[["F", "yes"]] * n_rows]):
+                sheet.write_row(at, 0, row)
+    opened = SimpleNamespace(**vars(opened) | {"draft": replace(opened.draft, path=path)})
+    opened.draft = loaded(opened, 'sheet = "2026"')
+    draft = loaded(opened, 'sheet = "2025"\nsensitive = "sex"')
+    assert (opened.desk.form(draft).options, draft.reading.value.n_rows) == (
+        [("sheet", "2026"), ("sensitive", "sex")],
+        3,
+    )
+    assert 'still "2026", though the options name "2025"' in draft.notice
+
+
+def test_a_switch_that_is_off_and_a_bare_reference_stand_in_their_own_fields(opened):
+    draft = loaded(opened, 'sensitive = "sex"\nreference = "M"\nadverse = false\nintersections = true')
+    fields = {field.name: field for field in opened.desk.form(draft).fields}
+    assert (fields["reference=sex"].chosen, [name for name in fields if fields[name].kept]) == (["M"], [])
+    draft = submitted(opened, draft, lambda posted: [*posted, ("adverse", "true")])
+    assert opened.desk.form(draft).options == [("sensitive", "sex"), ("reference", "sex=M"), ("adverse", "true")]
+
+
+def test_the_command_holds_the_same_words_as_the_options_file_after_a_line_break(opened):
+    draft = submitted(opened, opened.draft, lambda posted: [*posted, ("about=data", "One.\r\n\r\nTwo.")])
+    invocation = opened.desk.invocation(draft, opened.desk.form(draft))
+    assert tomllib.loads(invocation.options_file())["audit"]["about"] == ["data=One. Two."]
+    assert "data=One. Two." in shlex.split(invocation.command_line())
 
 
 def test_other_names_for_a_setting_reach_its_field(opened):

@@ -147,6 +147,8 @@ def test_a_mistake_stands_beside_its_field_and_a_setting_changes_without_startin
     assert "about 60 people" in analyst.report
     analyst.pick("Column of how many people each row is", "n")
     assert "changed a setting" in analyst.page.inner_text("#stale")
+    analyst.page.evaluate("scrollTo(0, 1200)")
+    assert (analyst.page.evaluate("scrollY"), analyst.page.locator("#stale").bounding_box()["y"] > 0) == (1200, True)
     analyst.audit()
     assert (analyst.page.locator("#stale").count(), "about 120 people" in analyst.report) == (0, True)
     controls = "[...document.querySelectorAll('input:not([type=hidden]), select, textarea')]"

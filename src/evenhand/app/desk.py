@@ -38,6 +38,11 @@ class Desk:
     def invocation(self, draft: Draft, form: PageForm) -> Invocation:
         return Invocation(form.command, draft.path.name, form.options, self._flags[form.command])
 
+    def is_current(self, draft: Draft) -> bool:
+        """Whether running the audit now would repeat the draft's last attempt."""
+        ready = with_groups_made(draft)
+        return draft.attempt is not None and draft.attempt.invocation == self.invocation(ready, self.form(ready))
+
     def store(self, name: str, content: BinaryIO) -> Path:
         """A file keeps its name, which says its format and stands in the report, but no folder that came with it."""
         own = re.sub(r"[\x00-\x1f\x7f:]", "_", PureWindowsPath(name).name)
@@ -71,6 +76,11 @@ class Desk:
         notice = f"Loaded {quoted(path.name)}."
         if unused:
             notice += f" The page audits the file that you chose here, and has no use for {listing(unused)}."
+        # A sheet says which data, as a path does. Last year's must not take the place of the one that was chosen.
+        chosen, named = dict(draft.values).get("sheet"), dict(options).get("sheet")
+        if chosen and named and chosen != named:
+            options.remove(("sheet", named))
+            notice += f" The sheet is still {quoted(chosen)}, though the options name {quoted(named)}."
         # Unless the options say otherwise, the file is still read in the way that was chosen for it.
         reading = [option for option in draft.values if option[0] in READING and option[0] not in dict(options)]
         return replace(self.reread(draft, self._set_to(draft, command, [*options, *reading])), notice=notice)

@@ -13,8 +13,8 @@ from evenhand.app.commands import Flag, Invocation, Option, in_column
 from evenhand.app.fields import KEPT
 from evenhand.app.form import PageForm
 from evenhand.app.workers import Work
-from evenhand.core import column_key, spelling_key
-from evenhand.data import Preview
+from evenhand.core import column_key
+from evenhand.data import Codebook, Preview
 
 # The flags whose text may begin with a column's name.
 _TIED = ("missing", "merge", "bins", "reference", "where", "exclude")
@@ -70,18 +70,18 @@ def with_options(draft: Draft, options: Sequence[Option], flags: Mapping[str, Fl
 
 def with_groups_made(draft: Draft) -> Draft:
     """The values that are ticked as one group, merged under the name that was typed, or the commonest one's."""
-    values = list(draft.values)
+    values, key = list(draft.values), Codebook(keep_spellings=("keep-spellings", "true") in draft.values).key
     for column in dict.fromkeys(text.partition("=")[0] for name, text in values if name == "_join"):
         members, typed = (_tied_to(column, flag, values) for flag in ("_join", "_group"))
         if len(members) > 1 or typed:
             group = next(iter((typed or members).values())).replace("=", "\N{FULLWIDTH EQUALS SIGN}")
-            keys = set(map(spelling_key, members.values()))
-            sources = [value for value in members.values() if spelling_key(value) != spelling_key(group)]
+            keys = set(map(key, members.values()))
+            sources = [value for value in members.values() if value != group]
             # What was merged into one of these values goes with it.
             earlier = {
                 option: text.rpartition("=")[0]
                 for option, text in _tied_to(column, "merge", values).items()
-                if spelling_key(text.rpartition("=")[2]) in keys
+                if key(text.rpartition("=")[2]) in keys
             }
             values = [option for option in values if option not in members | typed | earlier]
             values += [("merge", f"{column}={value}={group}") for value in [*earlier.values(), *sources]]
@@ -103,7 +103,8 @@ def _option(name: str, text: str) -> Option:
     if name.startswith(KEPT):
         return name.removeprefix(KEPT), text
     flag, equals, subject = name.partition("=")
-    return flag, f"{subject}={text.strip()}" if equals else text
+    # A report shows a line break as a space, and a command cannot hold one.
+    return flag, f"{subject}={' '.join(text.split())}" if equals else text
 
 
 def _tied_to(column: str, flag: str, values: Iterable[Option]) -> dict[Option, str]:

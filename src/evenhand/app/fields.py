@@ -77,7 +77,7 @@ class Tick:
     is_ticked: bool
 
 
-@dataclass(frozen=True)
+@dataclass
 class ValueRow:
     """``rows`` is None where the column has too many values to count. There is a tick, or None, for each heading."""
 

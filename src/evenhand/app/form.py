@@ -86,6 +86,8 @@ class PageForm:
         if (name, text) in self.values:
             field.chosen = [text]
             self.use((name, text))
+        # A loaded "adverse = false" says no more than the empty box does.
+        self.shown.update((name, other) for other in self.texts(name) if {other, text} == {"true", "false"})
         return bool(field.chosen)
 
     def text(self, name: str, label: str = "", hint: str = "", kind: Kind = "text") -> Field:
@@ -120,7 +122,7 @@ class PageForm:
         """
         field = self.add(kind, name, label, hint)
         field.choices = dict(choices)
-        for option, text in self._given(name):
+        for option, text in self._given(name, choices):
             found = text if text in choices else next((c for c in choices if column_key(c) == column_key(text)), None)
             has_room = kind != "pick" or not field.chosen
             if has_room and (found or option in self.pinned or not lack) and (found or text) not in field.chosen:
@@ -190,13 +192,15 @@ class PageForm:
         field.mistake = in_page_words(message)
         return field
 
-    def _given(self, name: str) -> list[tuple[Option, str]]:
-        """The values under a field's name, each with the text that the field shows."""
+    def _given(self, name: str, choices: Collection[str] = ()) -> list[tuple[Option, str]]:
+        """The values under a field's name, each with the text that the field shows. A choice needs no subject."""
         flag, equals, subject = name.partition("=")
         if not equals:
             return [((flag, text), text) for text in self.texts(flag)]
         parts = ((text, *text.partition("=")) for text in self.texts(flag))
-        return [((flag, text), rest) for text, own, _, rest in parts if rest and _key(own) == _key(subject)]
+        tied = [((flag, text), rest) for text, own, _, rest in parts if rest and _key(own) == _key(subject)]
+        bare = [text for text in self.texts(flag) if column_key(text) in map(column_key, choices)]
+        return tied + [((flag, text), text) for text in bare]
 
     def _about(self, column: ColumnValues) -> str:
         if self.is_like_ids(column):

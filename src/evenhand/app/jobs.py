@@ -3,9 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from evenhand.app.commands import Flag, Option
-from evenhand.app.fields import LABELS
 from evenhand.app.form import PageForm, is_plain_number, name_in
-from evenhand.app.values import groups_left, value_table
+from evenhand.app.values import decision_table, group_table, value_table
 from evenhand.core import counted, quoted
 from evenhand.data import FEW_VALUES, ColumnValues, band_names, truth_of
 
@@ -70,7 +69,7 @@ def _selection(form: PageForm) -> None:
     with form.group("fold", "Further settings"):
         if source in ("decision", "score"):
             for column in form.pick_columns("outcome", hint="What really happened, for each group's error rates."):
-                value_table(form, column, ["positive", "missing"], LABELS | {"positive": "Positive"})
+                decision_table(form, column, "positive")
         _further(form)
 
 
@@ -89,7 +88,9 @@ def _funnel(form: PageForm) -> None:
                     value_table(form, column, ["missing"], {"missing": "No stage"})
         else:
             for column in form.pick_columns("decision", "Steps, from first to last", kind="order", least=2):
-                _decided(form, column, "Means passed")
+                hint = f"{_about_ticks(column)}Unknown is read as a blank. To leave people out, see “Which rows count”."
+                with form.group("card", column.name, hint, key="decision"):
+                    decision_table(form, column, "passed", unknown="a blank")
         form.switch("blank-is-negative", label="A blank means that they went no further")
     _verdict(form)
     _rows(form)
@@ -175,7 +176,7 @@ def _groups(form: PageForm, hint: str, has_reference: bool = True) -> None:
                 if groups is not None:
                     _unknown_numbers(form, "sensitive", column)
                 else:
-                    groups = groups_left(column, value_table(form, column, ["missing", "merge"]))
+                    groups = group_table(form, column)
                     if form.is_like_ids(column):
                         card.caution = "This looks like a column of IDs or names. Groups need values that people share."
                         groups = []
@@ -203,9 +204,11 @@ def _decision(form: PageForm, about_threshold: str, needs_threshold: bool) -> st
     source = form.radio("_source", _SOURCES)
     if source == "decision":
         for column in form.pick_columns("decision", least=1):
-            _decided(form, column, LABELS["positive"])
-            if column.blanks or form.texts("blank-is-negative"):
-                form.switch("blank-is-negative", hint="Otherwise, a row with no decision is left out.")
+            hint = f"{_about_ticks(column)}Rows marked as unknown are left out."
+            is_no = ("blank-is-negative", "true") in form.values
+            with form.group("card", column.name, hint, key="decision"):
+                decision_table(form, column, "selected", decision=column.name, blank_is_negative=is_no)
+            form.switch("blank-is-negative", hint="So does a dash. Otherwise, a row with no decision is left out.")
     elif source == "score":
         _numbers(form, "score")
         form.number("threshold", hint=about_threshold, is_needed=needs_threshold)
@@ -223,11 +226,9 @@ def _decision(form: PageForm, about_threshold: str, needs_threshold: bool) -> st
     return source
 
 
-def _decided(form: PageForm, column: ColumnValues, heading: str) -> None:
+def _about_ticks(column: ColumnValues) -> str:
     is_plain = not column.has_more and all(truth_of(value) is not None for value in column.counts)
-    hint = "Yes, true and 1 need no tick. " if is_plain else ""
-    with form.group("card", column.name, f"{hint}Rows marked as unknown are left out.", key="decision"):
-        value_table(form, column, ["positive", "missing"], LABELS | {"positive": heading})
+    return "Yes, true and 1 need no tick. " if is_plain else ""
 
 
 def _numbers(form: PageForm, name: str, hint: str = "", least: int = 1) -> bool:

@@ -52,7 +52,7 @@ class Screens:
         # Work may end at any moment. Its state is taken first, so that no part of the screen is behind the others.
         reading, auditing = _state(draft.reading), _state(draft.attempt.work) if draft.attempt else "none"
         form = desk.form(draft, reading == "done")
-        is_current = draft.attempt is not None and draft.attempt.invocation == desk.invocation(draft, form)
+        is_current = desk.is_current(draft)
         error = draft.reading.error if reading == "failed" else None
         if auditing == "failed" and draft.attempt:
             error, auditing = (draft.attempt.work.error, auditing) if is_current else (None, "none")

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
+from typing import Any
 
 from evenhand.app.commands import Option, in_column
 from evenhand.app.fields import LABELS, Field, Tick, ValueRow
 from evenhand.app.form import PageForm, name_in
-from evenhand.core import counted, listing, quoted, scoped_values, spelling_key
+from evenhand.core import InputError, counted, listing, quoted, scoped_values, spelling_key
 from evenhand.data import Codebook, ColumnValues, plain_number
 
 # Up to the first number, every value is listed. Past it, the second number are, and a search finds the others.
@@ -16,13 +17,42 @@ _FILTERS = ("where", "exclude")
 Ticked = dict[tuple[str, str], Option]
 
 
+def group_table(form: PageForm, column: ColumnValues) -> list[str]:
+    """The column's groups. A value that the audit will put in another group than its own says so."""
+    field, ticked = value_table(form, column, ["missing", "merge"])
+    merges = {value: text.rpartition("=")[2] for (flag, value), (_, text) in ticked.items() if flag == "merge"}
+    merges = {value: group for value, group in merges.items() if group.strip()}
+    groups = column.groups(_codebook(form, column, ticked, merge={column.name: merges}))
+    for row in field.rows:
+        said = None if ("missing", row.value) in ticked else row.value
+        if (group := groups.get(row.value, merges.get(row.value, said))) != said:
+            row.aside = f"counts as {group or 'unknown'}"
+    return list(dict.fromkeys(filter(None, groups.values())))
+
+
+def decision_table(form: PageForm, column: ColumnValues, word: str, unknown: str = "unknown", **roles: Any) -> None:
+    """A value that the audit will read otherwise than its boxes say, as it does "N/A", says so."""
+    field, ticked = value_table(form, column, ["positive", "missing"], LABELS | {"positive": f"Means {word}"})
+    positive = [value for flag, value in ticked if flag == "positive"]
+    try:
+        decisions = column.decisions(_codebook(form, column, ticked, positive=positive, **roles))
+    except InputError:
+        # Too little is ticked so far. The audit will say what is lacking.
+        return
+    for row in field.rows:
+        said = None if ("missing", row.value) in ticked else row.value in positive
+        # With no tick, which of yes and no is positive may follow from another column.
+        if (read := decisions.get(row.value, said)) != said and (positive or not read):
+            row.aside = "counts as " + {True: word, False: f"not {word}", None: unknown}[read]
+
+
 def value_table(
     form: PageForm, column: ColumnValues, flags: Sequence[str], labels: Mapping[str, str] = LABELS
-) -> Ticked:
+) -> tuple[Field, Ticked]:
     """With a box under each flag: ``positive``, ``missing``, ``merge``, ``where`` or ``exclude``."""
     field = form.add("values", f"_values:{form.parent.id}:{column.name}", f"Values of {column.name}")
     field.headings, field.mentions = [labels[flag] for flag in flags], [f"--{flag}" for flag in flags]
-    key = Codebook(keep_spellings=("keep-spellings", "true") in form.values).key
+    key = _codebook(form, column, {}).key
     counts: dict[str, int | None] = {**column.counts, **({"": column.blanks} if column.blanks else {})}
     value_of = {key(value): value for value in counts}
     ticked: Ticked = {}
@@ -46,25 +76,19 @@ def value_table(
         listed = _listed(form, field, column, counts, {value for _, value in ticked})
         for value in listed:
             row = [_tick(column, flag, labels[flag], value, ticked) for flag in flags]
-            aside = f"counts as {group}" if (group := _group(ticked, value)) else ""
-            field.rows.append(ValueRow(value, counts.get(value), row, aside))
+            field.rows.append(ValueRow(value, counts.get(value), row))
         if joining := [value for flag, value in ticked if flag == "_join"]:
             name = form.text(name_in("_group", column), "Name of the group", f"By default, {quoted(joining[0])}.")
             field.joining = f"{listing(joining, 5)} will count as one group. Finish this one before you tick the next."
             if len(joining) == 1:
                 field.joining = f"Tick the values that go with {quoted(joining[0])}, or give it a new name."
                 name.mistake = "Finish this group, or untick its value." * (form.is_checked and not name.chosen)
-    return ticked
+    return field, ticked
 
 
-def groups_left(column: ColumnValues, ticked: Ticked) -> list[str]:
-    """The column's groups, after its unknown values and its merges."""
-    known = [value for value in column.counts if ("missing", value) not in ticked]
-    return list(dict.fromkeys(_group(ticked, value) or value for value in known))
-
-
-def _group(ticked: Ticked, value: str) -> str:
-    return ticked.get(("merge", value), ("", ""))[1].rpartition("=")[2]
+def _codebook(form: PageForm, column: ColumnValues, ticked: Ticked, **more: Any) -> Codebook:
+    missing = {column.name: [value for flag, value in ticked if flag == "missing"]}
+    return Codebook(missing=missing, keep_spellings=("keep-spellings", "true") in form.values, **more)
 
 
 def _value_in(column: ColumnValues, flag: str, text: str, is_group: bool) -> tuple[str | None, bool]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from evenhand.core import NO_VALUE, InputError, InputFile, Note, Progress, as_list, as_text, quoted
+from evenhand.data.answers import group_answers
 from evenhand.data.codebook import Codebook
 from evenhand.data.files.file_table import reading
 from evenhand.data.files.formats import open_file
@@ -15,6 +16,7 @@ from evenhand.data.files.header import distinct_names
 from evenhand.data.files.options import ReadOptions
 from evenhand.data.files.sheets import ReadRequest, Sheet
 from evenhand.data.groups import UNKNOWN
+from evenhand.data.labels import MISSING
 
 #: The most distinct values that are counted in one column.
 MAX_VALUES = 2_000
@@ -35,6 +37,18 @@ class ColumnValues:
     blanks: int
     has_more: bool
     holds_numbers: bool
+
+    def groups(self, codebook: Codebook) -> dict[str, str | None]:
+        """The group of each value in an audit, or None where it is unknown."""
+        grouping_of = Codebook.groups if codebook.keep_spellings else group_answers
+        grouping = grouping_of(codebook, self.name, list(self.counts), list(self.counts.values()))
+        names = (None if code == UNKNOWN else grouping.names[code] for code in grouping.codes)
+        return dict(zip(self.counts, names, strict=True))
+
+    def decisions(self, codebook: Codebook) -> dict[str, bool | None]:
+        """Whether each value is positive in an audit, or None where it is unknown."""
+        codes = codebook.labels({self.name: list(self.counts)})[0][self.name].codes
+        return {value: None if code == MISSING else bool(code) for value, code in zip(self.counts, codes, strict=True)}
 
 
 @dataclass(frozen=True)
