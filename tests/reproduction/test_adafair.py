@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -45,6 +47,18 @@ def test_the_published_rule_gives_the_published_figures(name, n_rows, ratio, pub
     assert runs.mean("balanced_accuracy") == pytest.approx(published[0], abs=0.015)
     assert runs.mean(GAP) == pytest.approx(published[1], abs=0.03)
     assert not runs.warnings
+    assert (trial.constant().mean("balanced_accuracy"), trial.constant().mean(GAP)) == (0.5, 0)
+    assert trial.measure(ADABOOST, 1 if name == "kdd" else 3).mean(GAP) > published[1] + 0.03
+
+
+def test_splits_are_added_until_a_targets_mean_is_steady(data_dir):
+    trial = Trial.of(TASKS["compas"], LOADERS["compas"](), random_state=3)
+    first = trial.measure(ADAFAIR, 4)
+    gaps = trial.settled(first).values(GAP)
+    assert len(set(gaps)) == len(gaps) > 4
+    assert gaps.std(ddof=1) / np.sqrt(len(gaps)) <= 0.03 / 5
+    assert gaps[:4].tolist() == first.values(GAP).tolist()
+    assert not set(replace(trial, random_state=4).measure(ADAFAIR, 2).values(GAP)) & set(gaps)
 
 
 def test_adaboost_gives_the_published_figures(adult):

@@ -22,7 +22,7 @@ _HALF_A_DIGIT = 0.00005
 _METHOD = (
     "One audit of all 7,214 defendants. A decile score of 5 or more is a flag, and the outcome is re-arrest within two "
     "years, which is not the same as offending.",
-    "Counts must be equal, and rates must agree to the digits that were printed.",
+    "Counts must be equal, and rates must agree to the digits that were printed. The constant model flags nobody.",
     "In the charts, a line is the 95% interval and an upright bar is the published figure.",
 )
 
@@ -40,23 +40,31 @@ def screened_defendants(compas: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
 
 
 def run(request: Request) -> Findings:
-    result = audit(
-        request.tables["compas"], "race", score="decile_score", threshold=5, outcome="two_year_recid", adverse=True
-    )
-    groups = [result.attribute("race").group(race) for race in _COUNTS]
+    defendants = request.tables["compas"]
+    groups, constant = _flagged(defendants), _flagged(defendants.with_columns(decile_score=pl.lit(1)))
     source = 'J. Larson, S. Mattu, L. Kirchner and J. Angwin, "How We Analyzed the COMPAS Recidivism Algorithm", 2016'
-    return Findings.of("ProPublica's COMPAS tables, reproduced", source, [_errors(groups), _meaning(groups)], _METHOD)
+    parts = [_errors(groups, constant), _meaning(groups)]
+    return Findings.of("ProPublica's COMPAS tables, reproduced", source, parts, _METHOD)
 
 
-def _errors(groups: list[Group]) -> Part:
+def _flagged(defendants: pl.DataFrame) -> list[Group]:
+    result = audit(defendants, "race", score="decile_score", threshold=5, outcome="two_year_recid", adverse=True)
+    return [result.attribute("race").group(race) for race in _COUNTS]
+
+
+def _errors(groups: list[Group], constant: list[Group]) -> Part:
     rates = [
-        Figure(_STUDY, f"{group.label}, {rate}", published[group.label], defined(group.rates[rate]), _HALF_A_DIGIT)
+        Figure(
+            _STUDY, f"{group.label}, {rate}", published[group.label], defined(group.rates[rate]), _HALF_A_DIGIT
+        ).against("constant", defined(trivial.rates[rate]))
         for rate, published in _ERROR_RATES.items()
-        for group in groups
+        for group, trivial in zip(groups, constant, strict=True)
     ]
     counts = [
-        Figure(_STUDY, f"{group.label}, {cell}", published, (group.counts or {})[cell], EXACT)
-        for group in groups
+        Figure(_STUDY, f"{group.label}, {cell}", published, (group.counts or {})[cell], EXACT).against(
+            "constant", (trivial.counts or {})[cell]
+        )
+        for group, trivial in zip(groups, constant, strict=True)
         for cell, published in _COUNTS[group.label].items()
     ]
     panels = [_panel(groups, rate) for rate in _ERROR_RATES]

@@ -14,11 +14,20 @@ KEY = (
 
 
 def figure_table(title: str, figures: Sequence[Figure], footnote: str = "") -> Table:
-    rows: list[list[Cell]] = [
-        [figure.name, Number(figure.published, "score"), Number(figure.ours, "score"), *_target(figure)]
-        for figure in figures
-    ]
-    return Table(title, ["Figure", "Published", "Ours", "Target", "Met"], rows, footnote)
+    columns: dict[str, list[Cell]] = {
+        "Figure": [each.name for each in figures],
+        "Published": [_number(each.published) for each in figures],
+        "Ours": [_number(each.ours) for each in figures],
+    }
+    if any(each.low is not None for each in figures):
+        columns["Splits"] = ["" if e.low is None else f"{Number(e.low)} to {Number(e.high)}" for e in figures]
+    if any(each.trivial_model for each in figures):
+        columns["Trivial model"] = [
+            f"{_number(e.trivial)}, {e.trivial_model}" if e.trivial_model else "" for e in figures
+        ]
+    columns["Target"] = [_target(each) for each in figures]
+    columns["Result"] = [_result(each) for each in figures]
+    return Table.of(title, columns, footnote)
 
 
 def figure_exhibit(
@@ -27,16 +36,25 @@ def figure_exhibit(
     return figure_table(title, figures, footnote).with_dots(panels, 7.5, list(rows))
 
 
-def _target(figure: Figure) -> tuple[str, str]:
+def _number(value: float | None) -> Number:
+    return Number(None if value is None else round(value, 4) + 0.0, "score")
+
+
+def _target(figure: Figure) -> str:
     if figure.tolerance is None:
-        return "none", ""
+        return "none"
     if figure.better == "higher":
-        target = f"at least {figure.published - figure.tolerance:g}"
-    elif figure.better == "lower":
-        target = f"at most {figure.published + figure.tolerance:g}"
-    else:
-        target = "exact" if figure.tolerance <= EXACT else f"±{np.format_float_positional(figure.tolerance)}"
-    return target, "yes" if figure.met else "NO"
+        return f"at least {figure.published - figure.tolerance:g}"
+    if figure.better == "lower":
+        return f"at most {figure.published + figure.tolerance:g}"
+    return "exact" if figure.tolerance <= EXACT else f"±{np.format_float_positional(figure.tolerance)}"
+
+
+def _result(figure: Figure) -> str:
+    if figure.met is None:
+        difference = round(figure.ours - figure.published, 3)
+        return (f"{difference:+g}" if difference else "agrees") + ", over 10% off" * figure.is_far
+    return "met" if figure.met else "MISSED"
 
 
 def spread(values: Sequence[float]) -> Dot:

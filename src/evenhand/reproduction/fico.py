@@ -19,13 +19,15 @@ _CONSTRAINTS = {
     "Equalized odds": "equalized_odds",
     "Demographic parity": "demographic_parity",
 }
-_TOLERANCE = 0.01
+# Race-blind lending loses under a point, so a tolerance of one would pass a rule that corrects nothing.
+_TOLERANCES = dict.fromkeys(_PUBLISHED, 0.01) | {"Race-blind": 0.005}
 _METHOD = (
     f"A loan is worth its chance of repayment less {_BREAK_EVEN}. The data are the Federal Reserve's tables of "
     "TransRisk scores and defaults in four groups.",
     "Each rule is the optimum of ThresholdClassifier with the criterion met exactly, and its profit is the expected "
     "one on the same tables. The maximum has a free cut-off for each group, and the race-blind rule has one for all.",
-    "The published shares are taken from a quotation of the paper. Ours must be within one point.",
+    "The published shares are taken from a quotation of the paper. Ours must be within one point, or half a point "
+    "for the race-blind rule. The uncorrected rule is the maximum.",
 )
 
 
@@ -46,15 +48,19 @@ def run(request: Request) -> Findings:
     profits = {
         name: _profit(found) for name, found in (audits | {"Race-blind": _lender(blind, tolerance=1)[1]}).items()
     }
-    shares = {name: profits[name] / profits["Maximum profit"] for name in _PUBLISHED}
+    shares = {name: profits[name] / profits["Maximum profit"] for name in (*_PUBLISHED, "Maximum profit")}
 
     figures = [
-        Figure("fico", f"{name}, share of profit", _PUBLISHED[name], shares[name], _TOLERANCE) for name in shares
+        Figure("fico", f"{name}, share of profit", _PUBLISHED[name], share, _TOLERANCES[name]).against(
+            "uncorrected", shares["Maximum profit"]
+        )
+        for name, share in shares.items()
+        if name in _PUBLISHED
     ]
     title = "Share of the maximum profit"
-    panel = DotPanel(title, list(map(Dot, shares.values())), limits=list(_PUBLISHED.values()))
+    panel = DotPanel(title, [Dot(each.ours) for each in figures], limits=list(_PUBLISHED.values()))
     key = "In the chart, an upright bar is the published figure."
-    profit = figure_exhibit(title, figures, [panel], shares, key)
+    profit = figure_exhibit(title, figures, [panel], _PUBLISHED, key)
     rates = Exhibit(hull_chart(rules["Equal opportunity"][0].rule_), _loans(audits))
     parts = [Part(figures, Section("Profit", [profit])), Part([], Section("Who gets a loan", [rates]))]
     source = 'M. Hardt, E. Price and N. Srebro, "Equality of opportunity in supervised learning", NeurIPS 2016'

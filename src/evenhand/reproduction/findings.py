@@ -1,9 +1,10 @@
 """What any study takes and gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
+import numpy as np
 import polars as pl
 
 from evenhand import datasets
@@ -19,6 +20,7 @@ LOADERS = {
     "fico": datasets.load_fico,
     "kdd": datasets.load_kdd_census,
     "law-school": datasets.load_law_school,
+    "london-faces": datasets.load_london_faces,
 }
 
 
@@ -30,13 +32,16 @@ class Request:
     data: Sequence[str]
     tables: Mapping[str, pl.DataFrame]
     announce: Announce
+    random_state: int = 0
 
 
 @dataclass(frozen=True)
 class Figure:
     """A published number beside ours. It is a target only if it has a ``tolerance``.
 
-    If one direction is ``better``, ours may be any amount better, and up to the tolerance worse.
+    If one direction is ``better``, ours may be any amount better, and up to the tolerance worse. Where splits are
+    random, ours is their mean, and they run from ``low`` to ``high``. ``trivial`` is the same figure for the
+    ``trivial_model``, which a target must rule out.
     """
 
     study: str
@@ -45,6 +50,21 @@ class Figure:
     ours: float
     tolerance: float | None = None
     better: Literal["higher", "lower"] | None = None
+    low: float | None = None
+    high: float | None = None
+    trivial: float | None = None
+    trivial_model: Literal["constant", "uncorrected"] | None = None
+
+    @classmethod
+    def over_splits(cls, study: str, name: str, published: float, values: Iterable[float], *target: Any) -> Self:
+        """The mean and the range of ``values``. ``target`` is the tolerance, and then the better direction."""
+        found = np.array(list(values))
+        figure = cls(study, name, published, float(found.mean()), *target)
+        return replace(figure, low=float(found.min()), high=float(found.max()))
+
+    def against(self, model: Literal["constant", "uncorrected"], value: float) -> Self:
+        """With the value that a trivial model gives."""
+        return replace(self, trivial=float(value), trivial_model=model)
 
     @property
     def met(self) -> bool | None:
@@ -53,6 +73,11 @@ class Figure:
             return None
         excess = self.ours - self.published
         return bool({"higher": -excess, "lower": excess, None: abs(excess)}[self.better] <= self.tolerance)
+
+    @property
+    def is_far(self) -> bool:
+        """Whether ours differs from the published figure by more than a tenth of it."""
+        return abs(self.ours - self.published) > abs(self.published) / 10
 
 
 @dataclass(frozen=True)
@@ -65,11 +90,12 @@ class Part:
 
 @dataclass(frozen=True)
 class Findings:
-    """A study's figures, its report, and the short form of that."""
+    """A study's figures, its report, and the short form of that. The headline repeats each of the ``caveats``."""
 
     figures: Sequence[Figure]
     report: Document
     summary: Document
+    caveats: Sequence[str] = ()
 
     @classmethod
     def of(cls, title: str, source: str, parts: Sequence[Part], method: Sequence[str]) -> Self:

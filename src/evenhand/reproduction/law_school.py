@@ -5,31 +5,34 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import root_mean_squared_error
-from sklearn.model_selection import ShuffleSplit
+from sklearn.model_selection import KFold
 
+from evenhand.core import Floats
 from evenhand.models import CounterfactualRegressor
-from evenhand.report import DotPanel, Number, Section
+from evenhand.report import Cell, DotPanel, Number, Section, Table
 from evenhand.reproduction.exhibits import KEY, figure_exhibit, spread
 from evenhand.reproduction.findings import Figure, Findings, Part, Request
-from evenhand.reproduction.measuring import N_SPLITS
 
 _SENSITIVE = ["race", "sex"]
 _GRAPH = [(cause, effect) for cause in _SENSITIVE for effect in ("LSAT", "UGPA")]
 _PUBLISHED = {"Full": 0.873, "Unaware": 0.894, "Level 2": 0.929, "Level 3": 0.918}
-_TOLERANCE = 0.015
+_N_FOLDS = 5
 _METHOD = (
-    f"The target is the first-year grade of 21,790 students. Each model is fitted on a random 80%, {N_SPLITS} times, "
-    "and its root mean squared error (RMSE) is measured on the rest. The published figures are of the authors' own "
-    "split, and one split's RMSE varies by about 0.01.",
+    f"The outcome is the first-year grade of 21,790 students, who are divided at random into {_N_FOLDS} folds. Each "
+    "model is fitted on the other 80%, and its root mean squared error (RMSE) is measured on each fold in turn. One "
+    "fold's RMSE varies by about 0.01, but every student is tested once, so the mean hardly varies with the seed.",
+    "The target is an RMSE no higher than the published one, which is of the authors' own split. The constant model "
+    "gives everyone the mean grade, and misses all four.",
     "Full is a linear regression on race, sex, LSAT and undergraduate GPA, and Unaware leaves out race and sex. "
     "Neither is counterfactually fair.",
     "Levels 2 and 3 are CounterfactualRegressor, with race and sex as causes of both marks. Level 2 learns from a "
     "hidden trait behind the marks, and level 3 from their residuals. Those are of a linear fit, as in the paper. "
     "They still depend on the group, so level 3 is only roughly fair.",
-    "Our level 2 has a lower error than theirs, and is near the edge of its target. The authors' code infers the trait "
-    "with the grade in training and without it at prediction. Ours infers it without the grade in both.",
+    "Our level 2 has a lower error than theirs. The authors' code infers the trait with the grade in training and "
+    "without it at prediction. Ours infers it without the grade in both.",
 )
 
 
@@ -42,23 +45,49 @@ def run(request: Request) -> Findings:
         "Unaware": (LinearRegression(), X.drop(_SENSITIVE)),
         "Level 2": (CounterfactualRegressor(_SENSITIVE, graph=_GRAPH, level=2, counts="LSAT"), X),
         "Level 3": (CounterfactualRegressor(_SENSITIVE, graph=_GRAPH, level=3, regressor=LinearRegression()), X),
+        "Constant": (DummyRegressor(), X),
     }
-    splits, errors = list(ShuffleSplit(N_SPLITS, test_size=0.2, random_state=0).split(grades)), {}
+    folds = list(KFold(_N_FOLDS, shuffle=True, random_state=request.random_state).split(grades))
+    predicted, errors = {name: np.empty(len(grades)) for name in models}, {}
     for name, (model, table) in models.items():
-        request.announce(f"  {name}, {N_SPLITS} splits")
+        request.announce(f"  {name}, {_N_FOLDS} folds")
         with warnings.catch_warnings():
             # The method says so, once.
             warnings.filterwarnings("ignore", "The causal model does not fit")
-            found = [(test, model.fit(table[train], grades[train]).predict(table[test])) for train, test in splits]
-        errors[name] = [float(root_mean_squared_error(grades[test], predicted)) for test, predicted in found]
+            for train, test in folds:
+                predicted[name][test] = model.fit(table[train], grades[train]).predict(table[test])
+        errors[name] = [float(root_mean_squared_error(grades[test], predicted[name][test])) for _, test in folds]
 
-    figures = [
-        Figure("law-school", f"{name}, RMSE", _PUBLISHED[name], float(np.mean(values)), _TOLERANCE)
-        for name, values in errors.items()
-    ]
-    constant, title = float(grades.std()), "Held-out RMSE"
-    panel = DotPanel(title, list(map(spread, errors.values())), False, constant, False, limits=[*_PUBLISHED.values()])
-    key = f"{KEY} The dashed line is the error of one grade for everyone, {Number(constant)}."
-    section = Section("Error in the predicted grade", [figure_exhibit(title, figures, [panel], errors, key)])
     source = 'M. Kusner, J. Loftus, C. Russell and R. Silva, "Counterfactual fairness", NeurIPS 2017'
-    return Findings.of("Counterfactual fairness in law school, reproduced", source, [Part(figures, section)], _METHOD)
+    parts = [_errors(errors), _gaps(students["race"], predicted)]
+    return Findings.of("Counterfactual fairness in law school, reproduced", source, parts, _METHOD)
+
+
+def _errors(errors: dict[str, list[float]]) -> Part:
+    constant, title = float(np.mean(errors["Constant"])), "Held-out RMSE"
+    figures = [
+        Figure.over_splits("law-school", f"{name}, RMSE", bound, errors[name], 0.0, "lower").against(
+            "constant", constant
+        )
+        for name, bound in _PUBLISHED.items()
+    ]
+    dots = [spread(errors[name]) for name in _PUBLISHED]
+    panel = DotPanel(title, dots, False, constant, False, limits=[*_PUBLISHED.values()])
+    key = f"{KEY} The dashed line is the constant's error."
+    return Part(
+        figures, Section("Error in the predicted grade", [figure_exhibit(title, figures, [panel], _PUBLISHED, key)])
+    )
+
+
+def _gaps(race: pl.Series, predicted: dict[str, Floats]) -> Part:
+    is_white, is_black = ((race == name).to_numpy() for name in ("White", "Black"))
+    rows: list[list[Cell]] = [
+        [name, Number(round(float(grades[is_white].mean() - grades[is_black].mean()), 3) + 0.0)]
+        for name, grades in predicted.items()
+    ]
+    footnote = (
+        "An unfair model meets a bound on the error most easily, so this shows what the error pays for. In this graph, "
+        "a counterfactually fair model has no gap. The paper prints no figure for it, so there is no target."
+    )
+    table = Table("Mean predicted grade", ["Model", "White less Black students"], rows, footnote)
+    return Part([], Section("What the error buys", [table]))

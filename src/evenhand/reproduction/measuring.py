@@ -11,7 +11,12 @@ from evenhand.core import Ints
 from evenhand.metrics import Estimate
 from evenhand.models import ThresholdClassifier
 
-N_SPLITS = 10
+N_SPLITS, MOST_SPLITS = 10, 100
+
+
+def split_seeds(random_state: int, n_splits: int = N_SPLITS) -> range:
+    """A seed for each split. No two values of ``random_state`` share one."""
+    return range(MOST_SPLITS * random_state, MOST_SPLITS * random_state + n_splits)
 
 
 def random_halves(n_rows: int, seed: int) -> list[Ints]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from evenhand.core import joined
+from evenhand.core import counted, joined
 from evenhand.metrics import Verdict
 from evenhand.report import Cell, Document, Number, Provenance, Reportable, Section, Table, tidy_frame
 from evenhand.reproduction.findings import Figure, Findings
@@ -31,11 +31,13 @@ class ReproductionResult(Reportable):
     Attributes
     ----------
     figures : list of Figure
-        Each with its ``study``, ``name``, ``published``, ``ours``, ``tolerance``, ``better`` and ``met``.
+        Each with its ``study``, ``name``, ``published``, ``ours``, ``tolerance``, ``better`` and ``met``; the ``low``
+        and ``high`` of its random splits; and the value, ``trivial``, that its ``trivial_model`` gives.
     skipped : list of Skipped
         The ``study``, ``data`` and ``reason`` of whatever could not be run.
     verdict : {"pass", "fail", "inconclusive"}
-        ``"fail"`` if a target is missed, else ``"inconclusive"`` if something was skipped, else ``"pass"``.
+        ``"fail"`` if a target is missed, else ``"inconclusive"`` if something was skipped or there is no target,
+        else ``"pass"``.
     provenance : Provenance
         The inputs' checksums, the settings and the version.
     """
@@ -43,7 +45,8 @@ class ReproductionResult(Reportable):
     def __init__(self, findings: Mapping[str, Findings], skipped: Sequence[Skipped], provenance: Provenance) -> None:
         self._findings, self.skipped, self.provenance = dict(findings), list(skipped), provenance
         self.figures = [figure for each in findings.values() for figure in each.figures]
-        self.verdict: Verdict = "fail" if _missed(self.figures) else "inconclusive" if skipped else "pass"
+        is_open = bool(skipped) or len(_untargeted(self.figures)) == len(self.figures)
+        self.verdict: Verdict = "fail" if _missed(self.figures) else "inconclusive" if is_open else "pass"
 
     def summary(self) -> Document:
         return self._judged({study: each.summary for study, each in self._findings.items()})
@@ -54,15 +57,18 @@ class ReproductionResult(Reportable):
         Returns
         -------
         polars.DataFrame
-            A row for each of ``figures``: its ``study``, ``name``, ``published``, ``ours``, ``tolerance``, ``better``
-            and ``met``, which is null for a figure that is no target.
+            A row for each of ``figures``: its ``study``, ``name``, ``published``, ``ours``, ``tolerance``, ``better``,
+            ``met`` (null for a figure that is no target), ``low``, ``high``, ``trivial`` and ``trivial_model``.
         """
         columns = {"study": str, "name": str} | dict.fromkeys(("published", "ours", "tolerance"), float)
-        return tidy_frame(self._data()["figures"], **columns, better=str, met=bool)
+        beside = dict.fromkeys(("low", "high", "trivial"), float)
+        return tidy_frame(self._data()["figures"], **columns, better=str, met=bool, **beside, trivial_model=str)
 
     def _brief(self) -> str:
         skipped = f", {len(self.skipped)} skipped for want of data" if self.skipped else ""
-        return f"{self.verdict}, {_tally(self.figures)} targets met{skipped}"
+        return (
+            f"{self.verdict}, {_tally(self.figures)} targets met, {len(_untargeted(self.figures))} with none{skipped}"
+        )
 
     def _data(self) -> dict[str, Any]:
         figures = [asdict(figure) | {"met": figure.met} for figure in self.figures]
@@ -74,9 +80,17 @@ class ReproductionResult(Reportable):
     def _judged(self, documents: Mapping[str, Document]) -> Document:
         is_one = len(documents) == 1 and not self.skipped
         document = next(iter(documents.values())) if is_one else self._joined(documents)
-        headline = f"{_tally(self.figures)} published targets are met."
+        others = _untargeted(self.figures)
+        has_targets = len(others) < len(self.figures)
+        headline = f"{_tally(self.figures)} published targets are met." if has_targets else "There is no target."
         if missed := [each.name if is_one else f"{each.study}: {each.name}" for each in _missed(self.figures)]:
             headline += f" Missed: {'; '.join(missed)}."
+        if others:
+            headline += (
+                f" Of {counted(len(others), 'published figure')} with no target, ours is over 10% off for "
+                f"{sum(each.is_far for each in others) or 'none'}."
+            )
+        headline += "".join(f" {text}" for each in self._findings.values() for text in each.caveats)
         if self.skipped:
             headline += f" Not run, for want of data: {joined(each.label for each in self.skipped)}."
         return replace(document, status=self.verdict, headline=headline)
@@ -85,11 +99,12 @@ class ReproductionResult(Reportable):
         rows: list[list[Cell]] = []
         for study in dict.fromkeys([*documents, *(each.study for each in self.skipped)]):
             figures = [figure for figure in self.figures if figure.study == study]
-            met = _tally(figures) if figures else "not run"
+            met, others = _tally(figures) if figures else "not run", _untargeted(figures)
+            sizes = (len(_missed(figures)), len(others), sum(each.is_far for each in others))
             absent = joined(each.data for each in self.skipped if each.study == study)
             source = documents[study].subtitle if study in documents else ""
-            rows.append([study, Number(len(figures), "count"), met, absent or "none", source])
-        header = ["Study", "Figures", "Targets met", "Data missing", "Source"]
+            rows.append([study, met, *(Number(size, "count") for size in sizes), absent or "none", source])
+        header = ["Study", "Targets met", "Missed", "No target", "Of those, over 10% off", "Data missing", "Source"]
         sections = [Section("Overview", [Table("The studies", header, rows)])]
         notes = list(dict.fromkeys(each.reason for each in self.skipped))
         for study, document in documents.items():
@@ -100,6 +115,10 @@ class ReproductionResult(Reportable):
 
 def _missed(figures: Sequence[Figure]) -> list[Figure]:
     return [figure for figure in figures if figure.met is False]
+
+
+def _untargeted(figures: Sequence[Figure]) -> list[Figure]:
+    return [figure for figure in figures if figure.met is None]
 
 
 def _tally(figures: Sequence[Figure]) -> str:

@@ -5,18 +5,30 @@ from typing import Literal, NamedTuple, get_args
 
 import polars as pl
 
-from evenhand.core import Announce, InputError, argument, argument_name, as_list, joined, listing, quoted, suggestion
+from evenhand.core import (
+    Announce,
+    InputError,
+    argument,
+    argument_name,
+    as_list,
+    check_seed,
+    joined,
+    listing,
+    quoted,
+    suggestion,
+)
 from evenhand.report import Provenance
-from evenhand.reproduction import adafair, compas, covariance, fico, law_school, lectures
+from evenhand.reproduction import adafair, compas, covariance, faces, fico, law_school, lectures
 from evenhand.reproduction.findings import LOADERS, Findings, Request
 from evenhand.reproduction.result import ReproductionResult, Skipped
 
-StudyName = Literal["lectures", "compas", "fico", "covariance", "law-school", "adafair", "all"]
+StudyName = Literal["lectures", "compas", "fico", "covariance", "law-school", "adafair", "faces", "all"]
 
 
 class Study(NamedTuple):
     run: Callable[[Request], Findings]
     data: tuple[str, ...]
+    is_in_all: bool = True
 
 
 STUDIES = {
@@ -26,6 +38,8 @@ STUDIES = {
     "covariance": Study(covariance.run, ("synthetic", "compas")),
     "law-school": Study(law_school.run, ("law-school",)),
     "adafair": Study(adafair.run, tuple(adafair.TASKS)),
+    # It has no target, and its photographs cannot be downloaded.
+    "faces": Study(faces.run, ("london-faces",), is_in_all=False),
 }
 
 
@@ -35,19 +49,23 @@ def reproduce(
     full: bool = False,
     data: str | Sequence[str] | None = None,
     announce: Announce | None = None,
+    random_state: int = 0,
 ) -> ReproductionResult:
     """Run a published study again, and set its figures beside ours.
 
     Parameters
     ----------
-    study : {"lectures", "compas", "fico", "covariance", "law-school", "adafair", "all"}
+    study : {"lectures", "compas", "fico", "covariance", "law-school", "adafair", "faces", "all"}
         For one study, data that cannot be loaded is an error. ``"all"`` runs what it can, and lists the rest.
+        It leaves out ``"faces"``, which has no target.
     full : bool, default=False
-        Whether ``"adafair"`` runs every baseline on every split, however long that takes.
+        Whether ``"adafair"`` runs every baseline on every split, and ``"faces"`` every split and the generator.
     data : str or sequence of str, default=None
         Some of the study's data sets, by name. By default, all of them.
     announce : callable, default=None
         Called with a sentence before each step, as ``print`` could be.
+    random_state : int, default=0
+        Seeds the random splits and the made-up data. The targets are the same for every seed.
 
     Returns
     -------
@@ -63,6 +81,7 @@ def reproduce(
     >>> result.to_frame().select("name", "published", "ours").row(0)
     ('Ten applicants, M hired, weight', 0.75, 0.75)
     """
+    check_seed(random_state)
     name, wanted = study_name(study), [_key(each) for each in as_list(data)]
     announce = announce or (lambda text: None)
     plan = _plan(name, wanted)
@@ -82,9 +101,9 @@ def reproduce(
     for each, found in usable.items():
         if found:
             announce(f"Running {each}")
-            findings[each] = STUDIES[each].run(Request(full, found, tables, announce))
+            findings[each] = STUDIES[each].run(Request(full, found, tables, announce, int(random_state)))
     skipped = [Skipped(each, one, absent[one]) for each, needed in plan.items() for one in needed if one in absent]
-    settings = {"study": name, "full": full, "data": wanted or None}
+    settings = {"study": name, "full": full, "data": wanted or None, "random_state": random_state}
     return ReproductionResult(findings, skipped, Provenance([], settings, "Reference data from evenhand.datasets"))
 
 
@@ -102,7 +121,9 @@ def _key(name: object) -> str:
 
 def _plan(name: str, wanted: Sequence[str]) -> dict[str, list[str]]:
     """The data sets that each study is to run on."""
-    chosen = {each: study.data for each, study in STUDIES.items() if name in (each, "all")}
+    chosen = {
+        each: study.data for each, study in STUDIES.items() if name == each or (name == "all" and study.is_in_all)
+    }
     known = dict.fromkeys(each for data in chosen.values() for each in data)
     for each in wanted:
         if each not in known:

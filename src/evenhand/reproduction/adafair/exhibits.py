@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evenhand.core import joined
 from evenhand.report import Cell, DotPanel, Exhibit, Line, LinePanel, Number, Table
 from evenhand.reproduction.adafair.experiment import MEASURES, Runs, Trial
 from evenhand.reproduction.adafair.methods import ADAFAIR, BY_C, NO_CUMUL, PUBLISHED_MEASURES, PaperMethod
@@ -48,7 +49,15 @@ def comparison(title: str, rows: Sequence[Row], measures: Sequence[str] = PUBLIS
             columns.append(["none" if figure is None else Number(figure) for figure in published])
     fewer = [f"{row.label} {len(row.runs)}" for row in rows if len(row.runs) < N_SPLITS]
     footnote = f"Splits: {', '.join(fewer)}, the rest {N_SPLITS}." if fewer else ""
-    return Table(title, header, list(zip(*columns, strict=True)), footnote).with_dots(panels, 7.5)
+    if charted := [
+        f"{MEASURES[measure]} {Number(value)} for {row.label}"
+        for row in rows
+        for measure, value in row.method.charted.get(row.task.name, {}).items()
+        if measure in measures
+    ]:
+        footnote += " AdaFair's figures are from the authors' logs, which are the target."
+        footnote += f" Their chart has {joined(charted, len(charted))}."
+    return Table(title, header, list(zip(*columns, strict=True)), footnote.strip()).with_dots(panels, 7.5)
 
 
 def group_rates(task: Task, rows: Sequence[Row]) -> Exhibit:

@@ -1,13 +1,13 @@
 """From the trials to the figures, the paper's claims put to the test, and the report."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Literal
 
 from evenhand.core import joined
 from evenhand.report import Block, Bullets, Cell, Document, Number, Paragraph, Section, Table
 from evenhand.reproduction.adafair import exhibits
-from evenhand.reproduction.adafair.experiment import Runs, Trial
+from evenhand.reproduction.adafair.experiment import JUDGED, Runs, Trial
 from evenhand.reproduction.adafair.methods import (
     ADABOOST,
     ADAFAIR,
@@ -19,18 +19,13 @@ from evenhand.reproduction.adafair.methods import (
     NO_CUMUL,
     PUBLISHED_MEASURES,
     SMOTEBOOST,
+    TARGETS,
     ZAFAR,
     PaperMethod,
 )
 from evenhand.reproduction.exhibits import KEY, figure_table
 from evenhand.reproduction.findings import Figure, Findings
 from evenhand.reproduction.measuring import N_SPLITS
-
-# How much worse than published AdaFair may be.
-_TARGETS: dict[str, tuple[float, Literal["higher", "lower"]]] = {
-    "balanced_accuracy": (0.015, "higher"),
-    "equalized_odds_sum": (0.03, "lower"),
-}
 
 # Each claim is that the first method has more of something than the second.
 _Amount = Callable[[Runs], float]
@@ -56,6 +51,8 @@ _METHOD = (
     "rates (TNR). It runs from 0 to 2, and lower is fairer.",
     'AdaFair here is rule="published", which follows the authors\' code. The published figures for AdaFair and '
     "AdaBoost are from their run logs, and the rest are from the data behind their charts.",
+    "The constant model accepts nobody, so it has no gap and a balanced accuracy of 0.5. The uncorrected one is "
+    "AdaBoost. Each misses one of AdaFair's two targets.",
     "SMOTEBoost keeps its made-up rows, as the authors' runs did. How many it makes in a round is taken from a later "
     "script of theirs, and may not be what lies behind their chart. It sets the trade between accuracy and TPR.",
     "Krasanakis is AdaptiveReweightingClassifier. Zafar is ConstrainedLogisticRegression with "
@@ -72,7 +69,17 @@ def findings(trials: Sequence[Trial]) -> Findings:
         for trial in trials
     ]
     cumulative = exhibits.comparison("AdaFair and NoCumul", exhibits.rows_by_data(trials, ADAFAIR, NO_CUMUL))
-    opening = Section("Findings", [Bullets([_sentence(trial) for trial in trials]), _targets(trials), _claims(trials)])
+    figures = [figure for trial in trials for method in METHODS for figure in _figures(trial, method)]
+    sentences, claims = Bullets([_sentence(trial) for trial in trials]), _claims(trials)
+    own = [figure for trial in trials for figure in _figures(trial, ADAFAIR)]
+    sizes = joined(f"{len(trial.runs[JUDGED])} for {trial.task.name}" for trial in trials)
+    footnote = (
+        "Where the authors' run logs and their chart differ, both are shown, and the logs are the target. So that "
+        "chance does not decide a target, splits are added until the standard error of its mean is a fifth of its "
+        f"tolerance. They are {sizes}. Everything else in this report is of the first {N_SPLITS}."
+    )
+    opening = Section("Findings", [sentences, figure_table("AdaFair", own, footnote), claims])
+    others = figure_table("The other methods", [figure for figure in figures if figure not in own])
 
     baselines: list[Block] = [Paragraph(KEY)]
     for trial, exhibit in zip(trials, against, strict=True):
@@ -90,6 +97,7 @@ def findings(trials: Sequence[Trial]) -> Findings:
     variants = exhibits.comparison("AdaFair's variants", exhibits.rows_by_data(trials, ADAFAIR, *BEYOND_THE_PAPER))
     sections = [
         opening,
+        Section("Figures with no target", [others]),
         Section("AdaFair against the baselines", baselines),
         Section("Cumulative against non-cumulative", [no_cumul, cumulative, exhibits.stability(trials)]),
         Section("The effect of c", [by_c, exhibits.effect_of_c(trials)]),
@@ -99,26 +107,38 @@ def findings(trials: Sequence[Trial]) -> Findings:
     title, notes = "AdaFair, reproduced", _notes(trials)
     subtitle = 'V. Iosifidis and E. Ntoutsi, "AdaFair: Cumulative Fairness Adaptive Boosting", CIKM 2019'
     short = [Section("Our figures beside the published ones", [*against, cumulative]), opening]
+    answers = [answer for row in claims.rows for answer in row[1:] if answer != "not run"]
     return Findings(
-        [figure for trial in trials for method in METHODS for figure in _figures(trial, method).values()],
+        figures,
         Document(title, subtitle, sections, notes=notes),
         Document(title, subtitle, short, notes=notes),
+        [f"The AdaFair paper's claims hold in {answers.count('yes')} of {len(answers)} comparisons."],
     )
 
 
-def _figures(trial: Trial, method: PaperMethod) -> dict[str, Figure]:
-    return {
-        measure: Figure(
-            "adafair",
-            f"{trial.task.name}, {method.name}, {measure}",
-            published,
-            runs.mean(measure),
-            *(_TARGETS.get(measure, ()) if method is ADAFAIR else ()),
+def _figures(trial: Trial, method: PaperMethod) -> list[Figure]:
+    figures = []
+    for measure in PUBLISHED_MEASURES:
+        published, runs = (
+            method.published_value(trial.task, measure),
+            trial.runs.get(JUDGED if method is ADAFAIR else method.name),
         )
-        for _, runs in trial.among(method)
-        for measure in PUBLISHED_MEASURES
-        if (published := method.published_value(trial.task, measure)) is not None
-    }
+        if published is None or runs is None:
+            continue
+        name = f"{trial.task.name}, {method.name}, {measure}"
+        figure = Figure.over_splits("adafair", name, published, runs.values(measure))
+        figures.append(_targeted(figure, trial, measure) if method is ADAFAIR and measure in TARGETS else figure)
+        if charted := method.charted.get(trial.task.name, {}).get(measure):
+            figures.append(replace(figure, name=f"{name}, in the chart", published=charted))
+    return figures
+
+
+def _targeted(figure: Figure, trial: Trial, measure: str) -> Figure:
+    tolerance, better = TARGETS[measure]
+    figure = replace(figure, tolerance=tolerance, better=better)
+    if measure == "balanced_accuracy":
+        return figure.against("constant", trial.constant().mean(measure))
+    return figure.against("uncorrected", trial.runs[ADABOOST.name].mean(measure))
 
 
 def _sentence(trial: Trial) -> str:
@@ -126,15 +146,18 @@ def _sentence(trial: Trial) -> str:
         [Number(runs.mean(measure)) for _, runs in trial.among(ADAFAIR, ADABOOST)]
         for measure in ("equalized_odds_sum", "balanced_accuracy")
     )
-    return (
+    text = (
         f"On {trial.task.name}, AdaFair's Eq.Odds is {gap[0]} where AdaBoost's is {gap[1]}, at a balanced accuracy "
         f"of {accuracy[0]} against {accuracy[1]}."
     )
-
-
-def _targets(trials: Sequence[Trial]) -> Table:
-    targets = [_figures(trial, ADAFAIR)[measure] for trial in trials for measure in _TARGETS]
-    return figure_table("AdaFair's targets", targets)
+    if charted := ADAFAIR.charted.get(trial.task.name, {}).get("equalized_odds_sum"):
+        logged = Number(ADAFAIR.published_value(trial.task, "equalized_odds_sum"))
+        text += (
+            f" The authors' logs give an Eq.Odds of {logged}, which is the target, and their chart {Number(charted)}."
+        )
+        if _GAP(trial.runs[JUDGED]) > charted + TARGETS["equalized_odds_sum"][0]:
+            text += " Held to the chart, ours would miss."
+    return text
 
 
 def _claims(trials: Sequence[Trial]) -> Table:

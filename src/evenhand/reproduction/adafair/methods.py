@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from evenhand.models import (
     AdaBoostClassifier,
@@ -15,6 +16,11 @@ from evenhand.reproduction.adafair.tasks import Task
 
 #: The measures that were published, in the order of `PaperMethod.published`.
 PUBLISHED_MEASURES = ("accuracy", "balanced_accuracy", "equalized_odds_sum")
+#: How much worse than published AdaFair may be.
+TARGETS: dict[str, tuple[float, Literal["higher", "lower"]]] = {
+    "balanced_accuracy": (0.015, "higher"),
+    "equalized_odds_sum": (0.03, "lower"),
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,8 @@ class PaperMethod:
     make: Callable[[Task], BaseClassifier]
     published: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
     quick_splits: Mapping[str, int] = field(default_factory=dict)
+    #: What the authors' chart has, where that is not what their logs have.
+    charted: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     def published_value(self, task: Task, measure: str) -> float | None:
         return dict(zip(PUBLISHED_MEASURES, self.published.get(task.name, ()), strict=False)).get(measure)
@@ -43,6 +51,11 @@ ADAFAIR = PaperMethod(
         "Bank": (0.874, 0.786, 0.046),
         "COMPAS": (0.647, 0.649, 0.096),
         "KDD": (0.865, 0.845, 0.025),
+    },
+    charted={
+        "Bank": {"equalized_odds_sum": 0.031},
+        "COMPAS": {"balanced_accuracy": 0.655, "equalized_odds_sum": 0.051},
+        "KDD": {"equalized_odds_sum": 0.022},
     },
 )
 NO_CUMUL = PaperMethod(
