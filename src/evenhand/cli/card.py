@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from evenhand.cli.options import Config, OutputOptions
+from evenhand.cli.options import Config, OutputOptions, Trust
 
 
-def card(model: Path, /, *, output: OutputOptions = OutputOptions(), config: Config = None) -> None:
+def card(
+    model: Path, /, *, trust: Trust = None, output: OutputOptions = OutputOptions(), config: Config = None
+) -> None:
     """Describe a saved model: its data, columns, limits, held-out gaps, certificate and caveats.
 
     Parameters
@@ -18,4 +20,4 @@ def card(model: Path, /, *, output: OutputOptions = OutputOptions(), config: Con
 
     output.check([])
     check_destinations([*output.report, *([] if output.json in (None, "-") else [str(output.json)])], [model])
-    output.deliver(model_card(model))
+    output.deliver(model_card(model, trusted=trust or ()))

@@ -15,6 +15,7 @@ from evenhand.cli.options import (
     ReadingOptions,
     SamplingOptions,
     Seed,
+    Trust,
     Values,
     arguments_of,
 )
@@ -44,6 +45,7 @@ def drivers(
     *,
     options: DriverOptions,
     sampling: SamplingOptions = SamplingOptions(),
+    trust: Trust = None,
     reading: ReadingOptions = ReadingOptions(),
     output: OutputOptions = OutputOptions(),
     config: Config = None,
@@ -61,4 +63,6 @@ def drivers(
 
     output.check(files)
     check_destinations([*output.report, *([] if output.json in (None, "-") else [str(output.json)])], [model])
-    output.deliver(gap_drivers(load(model), files, **arguments_of(options, sampling), **reading.arguments()))
+    output.deliver(
+        gap_drivers(load(model, trusted=trust or ()), files, **arguments_of(options, sampling), **reading.arguments())
+    )

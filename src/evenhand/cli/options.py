@@ -22,6 +22,9 @@ Values = Annotated[list[str], Parameter(allow_leading_hyphen=True, show_default=
 Switch = Annotated[bool, Parameter(show_default=False)]
 Seed = Annotated[int, Parameter(name="--seed", validator=validators.Number(gte=0, lt=2**31))]
 Names = Annotated[list[str], Parameter(show_default=False)]
+Trust = Annotated[
+    list[str] | None, Parameter(help="A type in the model's wrapped estimator to load, though it could run code.")
+]
 Controls = Annotated[list[str], Parameter(name=["--controls", "--control"], show_default=False)]
 Files = Annotated[list[Path], Parameter(help="CSV, TSV, Excel, JSON Lines or Parquet files, or folders of them.")]
 

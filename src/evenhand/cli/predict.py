@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 from evenhand.cli.console import note, say
-from evenhand.cli.options import Config, Files, ReadingOptions
+from evenhand.cli.options import Config, Files, ReadingOptions, Trust
 from evenhand.core import InputError, check_destinations, counted, listing, progress_display, quoted
 
 
@@ -31,6 +31,7 @@ def predict(
     *,
     out: Path,
     explaining: ReasonOptions = ReasonOptions(),
+    trust: Trust = None,
     reading: ReadingOptions = ReadingOptions(),
     config: Config = None,
 ) -> None:
@@ -50,7 +51,7 @@ def predict(
     if explaining.reasons is None and explaining != ReasonOptions():
         raise InputError("--background, --adverse and --draws are for reasons. Ask for those, as in --reasons 4.")
     check_destinations([out], [model])
-    loaded = load(model)
+    loaded = load(model, trusted=trust or ())
     with progress_display("Scoring") as advance:
         scored = score_file(
             loaded,

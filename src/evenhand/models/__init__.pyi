@@ -55,7 +55,10 @@ from .inprocessing.boosting.smoteboost import SMOTEBoostClassifier as SMOTEBoost
 from .inprocessing.constrained.models import ConstrainedLinearSVC as ConstrainedLinearSVC
 from .inprocessing.constrained.models import ConstrainedLogisticRegression as ConstrainedLogisticRegression
 from .learners.builtin import prepare_learner as prepare_learner
+from .learners.column_settings import has_positions as has_positions
+from .learners.fitted_columns import names_learnt as names_learnt
 from .learners.parts import columns_named as columns_named
+from .learners.training import is_fitted_model as is_fitted_model
 from .lipschitz.classifier import LipschitzClassifier as LipschitzClassifier
 from .lipschitz.search import NeighborSearch as NeighborSearch
 from .lipschitz.search import distinct_points as distinct_points

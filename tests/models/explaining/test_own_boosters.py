@@ -56,3 +56,14 @@ def test_a_model_remembers_that_its_outcome_is_adverse(run):
     run("fit past.csv --outcome default --sensitive sex --adverse --method reweighing --hold-out 0 --model m.evenhand")
     assert run("predict m.evenhand new.csv --reasons 1 --out out.csv").code == 0
     assert pl.read_csv("out.csv")["reason_1"].to_list() == ["debt"]
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [xgb(booster="gblinear", max_depth=None), xgb(objective="multi:softprob", num_class=2), lgbm(linear_tree=True)],
+)
+def test_a_booster_without_exact_values_asks_for_a_background(estimator):
+    model = eh.UnawareClassifier("sex", estimator=FrozenEstimator(estimator.fit(X[["debt"]], y))).fit(X, y)
+    with pytest.raises(eh.InputError, match="without background"):
+        eh.reasons(model, X[:2])
+    assert eh.reasons(model, X.loc[[X["debt"].idxmax()]], background=X)["column"].to_list() == ["debt"]

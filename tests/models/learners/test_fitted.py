@@ -14,6 +14,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -91,9 +92,9 @@ def test_a_fitted_model_gives_its_own_scores(make):
     assert_allclose(model.scores(pl.from_pandas(X.astype({"region": "str"}))[5]), np.asarray(expected)[5], atol=1e-6)
 
 
-@pytest.mark.parametrize("make", [lightgbm_classifier, lightgbm_booster])
+@pytest.mark.parametrize("make", [lightgbm_classifier, lightgbm_booster, xgboost_booster])
 @pytest.mark.parametrize("rows", [X.astype({"region": "str"}), pl.from_pandas(X)], ids=["text", "polars"])
-def test_lightgbm_finds_its_categories_in_text(make, rows):
+def test_a_booster_finds_its_categories_in_text(make, rows):
     fitted, expected = make()
     assert_allclose(threshold(fitted).fit(rows, y).scores(rows), expected)
 
@@ -182,3 +183,46 @@ def test_renaming_the_groups_changes_no_decision_where_a_pipeline_must_learn_the
     assert model.evidence_.blind.group_learner.estimator[-1].monotonic_cst is None
     renamed = clone(model).fit(rows.replace({"sex": {"F": "W"}}), y)
     assert np.mean(model.predict(rows) != renamed.predict(rows)) < 0.03
+
+
+def one_hot():
+    columns = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["region"]), ("passthrough", ["debt"]))
+    return make_pipeline(columns, HistGradientBoostingClassifier(max_iter=10))
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [one_hot(), lightgbm.LGBMClassifier(n_estimators=10, **QUIET), HistGradientBoostingClassifier(max_iter=10)],
+)
+def test_codes_that_a_codebook_makes_text_are_numbers_again_for_a_model_that_learnt_them_so(estimator):
+    rows = X.assign(region=X["region"].cat.rename_categories([30, 2, 100]))
+    fitted = estimator.fit(rows[ALL], y)
+    model = eh.UnawareClassifier("sex", estimator=FrozenEstimator(fitted), codebook=eh.Codebook(categorical="region"))
+    plain = pl.from_pandas(rows.astype({"region": int}))
+    assert_allclose(model.fit(plain, y).predict_proba(plain), fitted.predict_proba(rows[ALL]))
+
+
+def test_a_model_from_an_array_takes_no_more_columns_than_it_learnt():
+    fitted = catboost.CatBoostClassifier(2, verbose=0, allow_writing_files=False).fit(PAST[["debt"]].to_numpy(), PAST_Y)
+    with pytest.raises(eh.InputError, match="an array of 1 column"):
+        threshold(fitted).fit(X[["sex", *NUMBERS]], y)
+
+
+def test_a_frozen_model_inside_another_gets_its_own_columns_in_its_order():
+    calibrated = CalibratedClassifierCV(FrozenEstimator(LogisticRegression().fit(PAST[NUMBERS[::-1]], PAST_Y)))
+    assert eh.UnawareClassifier("sex", estimator=calibrated).fit(X, y).score(X, y) > 0.7
+
+
+def test_compare_says_whether_a_fitted_baseline_reads_the_attribute():
+    past, rows = (frame.astype({"sex": "category"}) for frame in (PAST, X))
+    reading = lightgbm.LGBMClassifier(n_estimators=10, **QUIET).fit(past, PAST_Y)
+    for fitted, use in ((reading, "uses"), (one_hot().fit(past, PAST_Y), "ignores")):
+        settings = {"limits": {"demographic_parity": 0.1}, "methods": ["drop-drivers"], "n_splits": 2}
+        result = eh.compare(rows, y, sensitive="sex", baseline=FrozenEstimator(fitted), **settings)
+        assert result.models[0].attribute_use == use
+
+
+def test_a_constraint_in_a_grid_is_watched_too():
+    search = GridSearchCV(HistGradientBoostingClassifier(max_iter=20), {"monotonic_cst": [{"annual income": 1}]}, cv=2)
+    with pytest.warns(eh.EvenhandWarning, match="not bound by them"):
+        eh.FairClassifier("sex", estimator=search, tolerance=0.02).fit(X, y)

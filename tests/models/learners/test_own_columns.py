@@ -12,13 +12,14 @@ from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import (
+    BaggingClassifier,
     HistGradientBoostingClassifier,
     RandomForestClassifier,
     StackingClassifier,
     VotingClassifier,
 )
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
@@ -161,9 +162,9 @@ def test_a_constraint_passes_over_the_column_that_marks_a_missing_number():
         (cat(monotone_constraints={1: 1}), "could refer to"),
         (xgb(monotone_constraints=(0, 0, 1, -1)), r'fits neither .* without "sex"'),
         (xgb(monotone_constraints={"sex": 1}), r'names "sex", which is not among the features'),
-        (xgb(monotone_constraints=(1, 0, 0)), r'"region", whose categories have no order'),
+        (xgb(monotone_constraints=(1, 0, 0)), r'"region", which is given as categories'),
         (GridSearchCV(xgb(), {"monotone_constraints": [(0, 1, -1)]}), "Set monotone_constraints on the estimator"),
-        (CalibratedClassifierCV(xgb(early_stopping_rounds=2)), "could not be fitted.*early stopping"),
+        (CalibratedClassifierCV(xgb(early_stopping_rounds=2)), "set to stop early, and no validation set can reach it"),
         (GridSearchCV(pipeline(xgb(early_stopping_rounds=2)), {}), "Put the search inside the Pipeline"),
         (LogisticRegression(C=-1), "could not be fitted.*'C' parameter"),
     ],
@@ -187,6 +188,13 @@ STOPPING = {
         lambda m: m.tree_count_,
     ),
     "pipeline": (pipeline(xgb(n_estimators=500, early_stopping_rounds=3)), lambda m: m[-1].best_iteration),
+    "nested pipeline": (
+        make_pipeline(
+            make_column_transformer((OneHotEncoder(), ["region"]), remainder="passthrough"),
+            make_pipeline(StandardScaler(), xgb(n_estimators=500, early_stopping_rounds=3)),
+        ),
+        lambda m: m[-1][-1].best_iteration,
+    ),
     "search": (
         GridSearchCV(xgb(n_estimators=500, early_stopping_rounds=3), {"max_depth": [2]}, cv=2),
         lambda m: m.best_estimator_.best_iteration,
@@ -258,3 +266,66 @@ def test_no_estimator_ends_a_comparison():
     )
     assert {"baseline", "early", "cat"} <= {row["name"] for row in result.to_dict()["models"]}
     assert "could refer to" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "rows"),
+    [
+        (BaggingClassifier(lgbm(), 2), X),
+        (xgb(enable_categorical=True), X.assign(owner=(X["debt"] > 9000).astype("category"))),
+        (xgb(enable_categorical=True), X.rename(columns={"debt": "debt < 1"})),
+        (lgbm(), X.astype({"debt": object})),
+    ],
+)
+def test_one_that_could_not_read_the_frame_keeps_the_matrix(estimator, rows):
+    assert unaware(estimator, rows).score(rows, y) > 0.72
+
+
+def test_a_number_that_means_missing_stays_that_number():
+    rows = X[["sex", "debt"]].assign(debt=X["debt"].where(X["debt"] < 12_000, -999))
+    alone = xgb(missing=-999).fit(rows[["debt"]], y).predict_proba(rows[["debt"]])
+    assert_allclose(unaware(xgb(missing=-999), rows).predict_proba(rows), alone, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        GridSearchCV(LogisticRegression(), {"class_weight": [{1: 5}]}),
+        GridSearchCV(make_pipeline(xgb()), [{"xgbclassifier__scale_pos_weight": [1, 5]}]),
+        FixedThresholdClassifier(LogisticRegression(), threshold=0.7, pos_label=1),
+    ],
+)
+def test_a_label_in_a_grid_or_a_threshold_is_not_turned_round(estimator):
+    with pytest.raises(eh.InputError, match="would not mean what it does on y"):
+        eh.UnawareClassifier("sex", estimator=estimator, positive=0).fit(X, y)
+
+
+def test_a_fitted_catboost_is_fitted_anew_from_its_settings():
+    fitted = cat(cat_features=["region"]).fit(OWN, 1 - y)
+    assert unaware(make_pipeline(fitted)).score(X, y) > 0.7
+
+
+def test_no_column_is_dropped_from_under_a_position():
+    result = eh.compare(
+        X[["sex", "annual income", "debt"]],
+        y,
+        sensitive="sex",
+        limits={"demographic_parity": 0.1},
+        baseline=xgb(monotone_constraints=(1, -1)),
+        methods=["drop-drivers"],
+        n_splits=2,
+    )
+    assert [entry.name for entry in result.models] == ["baseline"]
+    assert "by position" in result.absent[0].reason
+
+
+def test_a_command_trusts_the_types_that_it_is_told_to(run):
+    nested = CalibratedClassifierCV(pipeline(xgb()), cv=2)
+    with pytest.warns(eh.EvenhandWarning, match="trusted"):
+        eh.save(model := eh.ReweighingClassifier("sex", estimator=nested).fit(TEXT, y), "m.evenhand")
+    refused = run("card m.evenhand")
+    flags = " ".join(re.findall(r"--trust\s+[\w.]+", refused.err))
+    TEXT.to_csv("new.csv", index=False)
+    codes = [run(f"{line} {flags}").code for line in ("card m.evenhand", "predict m.evenhand new.csv --out out.csv")]
+    assert (refused.code, codes) == (2, [0, 0])
+    assert pl.read_csv("out.csv")["decision"].to_list() == model.predict(TEXT).tolist()

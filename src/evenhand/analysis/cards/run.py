@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from evenhand.models import BaseClassifier, BaseModel, BaseRegressor, can_abstai
 from evenhand.report import Provenance
 
 
-def model_card(model: Any) -> ModelCard:
+def model_card(model: Any, *, trusted: Collection[str] = ()) -> ModelCard:
     """What a model learnt from, what it reads, its limits, the evidence on them, and its caveats.
 
     It needs no data: all of it is in the fitted model, and so in the saved file.
@@ -23,6 +24,8 @@ def model_card(model: Any) -> ModelCard:
     ----------
     model : estimator, str or path
         One of Evenhand's fitted models, or a file that `save` wrote.
+    trusted : list of str, default=()
+        For a file that wraps your own estimator, as in `load`.
 
     Returns
     -------
@@ -40,7 +43,7 @@ def model_card(model: Any) -> ModelCard:
     """
     provenance = Provenance([], origin="a fitted model")
     if isinstance(model, str | os.PathLike):
-        model, provenance = load(model), Provenance([InputFile.at(Path(model))])
+        model, provenance = load(model, trusted=trusted), Provenance([InputFile.at(Path(model))])
     if not isinstance(model, BaseModel) or not hasattr(model, "schema_"):
         raise InputError(f"A card is of one of Evenhand's fitted models, or of its file; got {model!r}.")
     held_out = _held_out(model)

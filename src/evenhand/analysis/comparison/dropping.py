@@ -10,9 +10,18 @@ from evenhand.analysis.comparison.entrants import Entrant
 from evenhand.analysis.comparison.people import Cohort
 from evenhand.analysis.drivers.explainer import MAX_GROUPS, Explainer
 from evenhand.core import EvenhandWarning, Ints, joined
-from evenhand.models import MAX_SHAPLEY_COLUMNS
+from evenhand.models import MAX_SHAPLEY_COLUMNS, has_positions, is_fitted_model
 
 _MOST_DROPPED, _DRAWS = 3, 2000
+
+
+def why_not_dropped(baseline: Entrant) -> str | None:
+    estimator = getattr(baseline.model, "estimator", None)
+    if is_fitted_model(estimator):
+        return "The baseline is fitted already, so it cannot do without a column."
+    if has_positions(estimator):
+        return "The baseline refers to columns by position, and would mean others with one gone. Give them by name."
+    return None
 
 
 def without_drivers(baseline: Entrant, people: Cohort, rows: Ints, seed: int) -> list[Entrant]:

@@ -14,9 +14,11 @@ from evenhand.models import (
     Limit,
     can_abstain,
     columns_named,
+    is_fitted_model,
     make_model,
     method_name,
     missing_extra,
+    names_learnt,
 )
 
 BASELINE = "baseline"
@@ -150,7 +152,8 @@ def _own(name: str, estimator: Any, common: Mapping[str, Any], cut: Collection[s
     columns = {setting: common[setting] for setting in ("sensitive", "positive")}
     if isinstance(estimator, BaseClassifier):
         return Entrant(name, clone(estimator).set_params(**columns))
-    asked = columns_named(estimator) & set(common["sensitive"])
+    named = columns_named(estimator) | set(names_learnt(estimator) if is_fitted_model(estimator) else ())
+    asked = named & set(common["sensitive"])
     if asked & set(cut):
         columns["sensitive"] = [column for column in common["sensitive"] if column not in asked]
         return Entrant(name, make_model("unaware", {"estimator": estimator}, columns), reads_uncut=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evenhand.analysis.comparison.choosing import Chooser
-from evenhand.analysis.comparison.dropping import without_drivers
+from evenhand.analysis.comparison.dropping import why_not_dropped, without_drivers
 from evenhand.analysis.comparison.entrants import BASELINE, DROP_DRIVERS, entrants
 from evenhand.analysis.comparison.judging import Judge
 from evenhand.analysis.comparison.people import Cohort, Fold, folds_and_test, without_small_groups
@@ -242,7 +242,9 @@ def compare(
     others = named and [name for name in named if name != DROP_DRIVERS]
     field, left_out = entrants(others, baseline, estimators, problem.limits, common, use_sensitive, cut)
     announce = announce or (lambda text: None)
-    if named is None or DROP_DRIVERS in named:
+    if (named is None or DROP_DRIVERS in named) and (why := why_not_dropped(field[0])):
+        left_out[DROP_DRIVERS] = why
+    elif named is None or DROP_DRIVERS in named:
         announce("Finding what drives the baseline's gap")
         field[3:3] = lighter = without_drivers(field[0], people, folds[0].train, random_state)
         left_out |= {} if lighter else {DROP_DRIVERS: "No column was found to drive the baseline's gap."}

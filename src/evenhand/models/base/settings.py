@@ -1,6 +1,6 @@
 """The settings that models share, and their checks. scikit-learn has those run in ``fit``, never in ``__init__``."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
@@ -68,9 +68,19 @@ def weighs_classes(name: str, value: Any) -> bool:
     return name in _CLASS_WEIGHTS and not is_neutral
 
 
+def grid_entries(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """If this setting is a search's grid: each setting that it tries, by its last name, with each of its values."""
+    if name.endswith(("param_grid", "param_distributions")):
+        for grid in [value] if isinstance(value, Mapping) else value or []:
+            for path, values in grid.items():
+                listed = values if isinstance(values, Sequence | np.ndarray) else [values]
+                yield from ((path.rpartition("__")[2], each) for each in listed)
+
+
 def check_label_settings(settings: Mapping[str, Any], labels: Sequence[Any]) -> None:
     """A wrapped estimator learns 0 and 1 in place of these ``labels``, which can reverse a setting."""
-    for path, value in settings.items():
+    tried = ((f"{path}__{name}", each) for path, grid in settings.items() for name, each in grid_entries(path, grid))
+    for path, value in [*settings.items(), *tried]:
         owner, _, name = path.rpartition("__")
         if not owner or value is None:
             continue
@@ -78,6 +88,8 @@ def check_label_settings(settings: Mapping[str, Any], labels: Sequence[Any]) -> 
             _check_frozen_part(value, labels)
         if name in ("class_weight", "class_weights") and isinstance(value, Mapping):
             is_reversed = any(key in labels and key != labels.index(key) for key in value)
+        elif name == "pos_label":
+            is_reversed = list(labels) != [0, 1]
         else:
             is_neutral = name == "scale_pos_weight" and np.array_equal(value, 1)
             is_reversed = name in _BY_ORDER and not is_neutral and labels[0] > labels[1]

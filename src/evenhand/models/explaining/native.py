@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from evenhand.core import Floats
+from evenhand.core import Floats, argument_name
 from evenhand.data import DataTable
 from evenhand.models.base import BaseModel, DenseEncoder
-from evenhand.models.learners import BOOSTERS, Learner, PrefitModel, library_of
+from evenhand.models.learners import BOOSTERS, Learner, PrefitModel, library_of, own_errors
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,12 @@ class NativeValues:
     def contributions(self, rows: DataTable) -> tuple[Floats, Floats]:
         """To the log odds of the positive label, for each row and column, with standard errors of 0."""
         learner = self.learner
-        values = _tree_shap(learner.estimator, learner.inputs(self.model._people(rows).features))[:, :-1]
+        inputs = learner.inputs(self.model._people(rows).features)
+        with own_errors(learner.estimator, f"give reasons without {argument_name('background')}", inputs):
+            values = _tree_shap(learner.estimator, inputs)
+            if values.shape != (inputs.shape[0], inputs.shape[1] + 1):
+                raise ValueError("it has a score for each label")
+        values = values[:, :-1]
         if isinstance(learner.encoder, DenseEncoder):
             values = np.column_stack([values[:, start:stop].sum(axis=1) for start, stop in learner.encoder.spans()])
         is_reversed = (
@@ -60,5 +65,7 @@ def _tree_shap(booster: Any, inputs: Any) -> Floats:
         n_trees = 0 if is_bare else getattr(booster, "best_iteration", -1) + 1
         table = library.DMatrix(inputs, enable_categorical=True, missing=getattr(booster, "missing", np.nan))
         bare = booster if is_bare else booster.get_booster()
+        if "gblinear" in bare.save_config():
+            raise ValueError("its linear booster measures from 0, and not from other people")
         values = bare.predict(table, pred_contribs=True, iteration_range=(0, n_trees))
     return np.asarray(values, dtype=np.float64)

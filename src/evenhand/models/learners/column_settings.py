@@ -1,7 +1,7 @@
 """A user's settings that refer to columns, and which columns those are: the prepared matrix's, or the features."""
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ import numpy as np
 from evenhand.core import InputError, Ints, argument, counted, listing, quoted, warn
 from evenhand.models.base import DenseEncoder, Schema
 from evenhand.models.base.settings import MONOTONE
-from evenhand.models.learners.parts import all_parts, is_search, library_of, readers, settings_of
+from evenhand.models.learners.parts import all_parts, candidates, is_search, library_of, readers, settings_of
 
 #: A value for each column, in a list or by key; lists of columns; or the columns that hold categories.
 Kind = Literal["values", "lists", "categories"]
@@ -106,7 +106,10 @@ class ColumnSetting:
             signs = np.zeros(len(origins), dtype=int)
             for key in (key for key in self.columns if self.value[key]):
                 if (feature := schema.features[place(key)]).kind != "number":
-                    raise InputError(f"{self.name} constrains {quoted(feature.name)}, whose categories have no order.")
+                    raise InputError(
+                        f"{self.name} constrains {quoted(feature.name)}, which is given as categories. To be "
+                        "monotone, it must be numbers."
+                    )
                 # The column after it, if any, only marks a missing value.
                 signs[spread(key)[0]] = self.value[key]
             moved = tuple(signs.tolist()) if library_of(self.part) == "xgboost" else signs.tolist()
@@ -120,9 +123,14 @@ class ColumnSetting:
 def column_settings(estimator: Any) -> list[ColumnSetting]:
     """Those of the parts that read the features column for column."""
     given = [(part, name, value) for part in readers(estimator) for name, value in settings_of(part).items()]
-    given += [(part, *each) for part in filter(is_search, all_parts(estimator)) for each in _candidates(part)]
+    given += [(part, *each) for part in filter(is_search, all_parts(estimator)) for each in candidates(part)]
     parsed = ((part, name, _parsed(value)) for part, name, value in given if name in _KINDS)
     return [ColumnSetting(*each) for each in parsed if each[2]]
+
+
+def has_positions(estimator: Any) -> bool:
+    """Whether a setting would mean other columns, were one taken away."""
+    return any(not setting.names for setting in column_settings(estimator))
 
 
 def names_columns(estimator: Any, names: Sequence[str]) -> bool:
@@ -170,14 +178,6 @@ def _unclear(
         f"By position, the estimator's {which} {verb} your {counted(len(schema.names), 'feature')} "
         f"({listing(schema.names)}) {link} {prepared}. Give the columns by name, or one entry for each feature{aside}."
     )
-
-
-def _candidates(search: Any) -> Iterator[tuple[str, Any]]:
-    grids = getattr(search, "param_grid", None) or getattr(search, "param_distributions", None) or []
-    for grid in [grids] if isinstance(grids, Mapping) else grids:
-        for path, values in grid.items():
-            if (name := path.rpartition("__")[2]) in _KINDS and isinstance(values, Sequence):
-                yield from ((name, value) for value in values)
 
 
 def _parsed(value: Any) -> Any:

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from evenhand.core import Bools, Floats, InputError, argument, listing
 from evenhand.data import find_value, truth_of
 from evenhand.models.base import Features, Schema
-from evenhand.models.learners.feeding import fitted_columns
+from evenhand.models.learners.fitted_columns import fitted_columns
 from evenhand.models.learners.own_columns import OwnColumns
 from evenhand.models.learners.parts import library_of
 from evenhand.models.learners.score_column import checked_scores
@@ -76,7 +76,9 @@ class PrefitModel:
     def decide(self, inputs: Any) -> Bools:
         if not (len(inputs) and _gives_labels(self.estimator)):
             return self.chance(inputs) > 0.5
-        return self._answer("predict", inputs) == self.estimator.classes_[self.positive]
+        said = self._answer("predict", inputs)
+        # With a multiclass objective, XGBoost marks the label in a row of two.
+        return said[:, self.positive] == 1 if said.ndim == 2 else said == self.estimator.classes_[self.positive]
 
     def _scores(self, inputs: Any) -> Floats:
         if not len(inputs):

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from evenhand.models.base.settings import MONOTONE
-from evenhand.models.learners.parts import all_parts, library_of, settings_of
+from evenhand.models.learners.parts import all_parts, candidates, library_of, settings_of
 from evenhand.models.learners.training import unfitted_copy
 
 _OF_THE_LABELS = ("class_weight", "class_weights", "scale_pos_weight", "priors", "class_prior", "base_score")
@@ -19,7 +19,7 @@ def is_monotone(estimator: Any) -> bool:
             settings = {"monotone_constraints": found and found[1]}
         elif library_of(part) == "lightgbm" and not settings:
             settings = part.params
-        if any(re.search("[1-9]", str(settings.get(name))) for name in MONOTONE):
+        if any(name in MONOTONE and re.search("[1-9]", str(v)) for name, v in [*settings.items(), *candidates(part)]):
             return True
     return False
 

@@ -3,25 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
-from evenhand.core import as_text
-from evenhand.data import Column, Library
-from evenhand.models.base.features import Features, as_in_training, frame_of
+from evenhand.core import InputError, as_text
+from evenhand.data import Column, Library, plain_number
+from evenhand.models.base.features import Features, Schema, as_in_training, frame_of
 from evenhand.models.base.schema import MISSING_CODE, UNSEEN_CODE, Feature, plain_value
+from evenhand.models.learners.parts import BOOSTERS
 
 
 class Reading(NamedTuple):
     """How an estimator reads categories. With ``verbatim``, spellings that Evenhand would merge or blank stay as they
-    are. ``is_coded`` asks for a categorical type even for text. `OwnCategories` describes the others."""
+    are. ``is_coded`` asks for a categorical type even for text. ``learnt`` are the categories that a
+    fitted one knows. `OwnCategories` describes the others."""
 
     verbatim: bool = False
     is_coded: bool = False
     is_closed: bool = False
     blank: str | None = None
+    learnt: frozenset[Any] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,8 @@ class OwnCategories:
     """One column of categories. Whatever the batch, a value has the spelling and the code that it had in training.
 
     ``values`` are passed on as they are. With ``is_coded`` they are the categories of a categorical type, in order, and
-    with ``is_closed`` any other value is missing. ``blank`` stands for a missing value, if that needs one.
+    with ``is_closed`` any other value is missing. ``blank`` stands for a missing value, if that needs one. Codes
+    that a codebook has made text ``are_numbers`` again for a model that learnt them so.
     """
 
     values: tuple[Any, ...]
@@ -37,6 +42,7 @@ class OwnCategories:
     is_ordered: bool = False
     is_closed: bool = False
     blank: str | None = None
+    are_numbers: bool = False
 
     @classmethod
     def learn(cls, feature: Feature, column: Column, library: Library, reading: Reading) -> Self:
@@ -50,7 +56,8 @@ class OwnCategories:
         dtype = column.native(np.arange(0)).dtype if column.library == library else None
         is_ordered = isinstance(dtype, pl.Enum) or bool(getattr(dtype, "ordered", False))
         is_coded = reading.is_coded or feature.storage == "category"
-        return cls(tuple(values), is_coded, is_ordered, reading.is_closed, reading.blank)
+        are_numbers = reading.learnt.isdisjoint(values) and not reading.learnt.isdisjoint(map(_number, values))
+        return cls(tuple(values), is_coded, is_ordered, reading.is_closed, reading.blank, are_numbers)
 
     def series(self, feature: Feature, column: Column, library: Library) -> Any:
         if self.is_closed:
@@ -59,6 +66,11 @@ class OwnCategories:
         known = set(self.values)
         values = [self._respelled(feature, plain_value(value), known) for value in column.distinct.values]
         values, codes = [self.blank if value is None else value for value in [*values, None]], column.distinct.codes
+        if self.are_numbers:
+            numbers = np.array([np.nan if (number := _number(value)) is None else number for value in values])[codes]
+            if library != "pandas":
+                return numbers if library == "numpy" else pl.Series(numbers, nan_to_null=True)
+            return import_module("pandas").Series(numbers, dtype="category" if self.is_coded else None)
         if not self.is_coded or library == "numpy":
             cells = np.array([np.nan if v is None and library != "polars" else v for v in values], dtype=object)[codes]
             if library == "polars":
@@ -110,3 +122,17 @@ class OwnColumns:
             for feature, column in zip(some.schema.features, some.source.columns, strict=True)
         }
         return frame_of(columns, some.schema.features, self.library)
+
+
+def library_for(libraries: set[str], schema: Schema) -> Library:
+    """The boosters take categories from pandas only. Given those of polars, LightGBM and CatBoost end the process."""
+    is_numeric = all(feature.kind == "number" for feature in schema.features)
+    if "statsmodels" not in libraries and (is_numeric or libraries.isdisjoint(BOOSTERS)):
+        return schema.library
+    if not find_spec("pandas"):
+        raise InputError("This estimator takes these columns only in a pandas frame. Run: pip install pandas")
+    return "pandas"
+
+
+def _number(value: object) -> float | None:
+    return plain_number(value) if isinstance(value, str) else None

@@ -6,14 +6,28 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import StackingClassifier, StackingRegressor, VotingClassifier, VotingRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import KNNImputer, SimpleImputer
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
+from evenhand.models.base.settings import grid_entries
+
 BOOSTERS = ("lightgbm", "xgboost", "catboost")
+_HAND_ON = (
+    CalibratedClassifierCV,
+    FixedThresholdClassifier,
+    FrozenEstimator,
+    StackingClassifier,
+    StackingRegressor,
+    VotingClassifier,
+    VotingRegressor,
+)
 
 
 def library_of(part: Any) -> str:
@@ -29,6 +43,11 @@ def settings_of(part: Any) -> dict[str, Any]:
 def is_search(part: Any) -> bool:
     """Whether it is a search, such as GridSearchCV, which hands the keywords of ``fit`` on to its estimator."""
     return hasattr(part, "refit") and hasattr(part, "estimator")
+
+
+def candidates(search: Any) -> list[tuple[str, Any]]:
+    """Each setting that it tries, with each value."""
+    return [entry for name, value in settings_of(search).items() for entry in grid_entries(name, value)]
 
 
 def last_step(estimator: Any) -> Any:
@@ -58,6 +77,17 @@ def has_frozen_part(estimator: Any) -> bool:
     return any(isinstance(part, FrozenEstimator) for part in all_parts(estimator))
 
 
+def only_frozen_reader(estimator: Any) -> Any:
+    """The fitted model inside, if nothing else reads the features."""
+    frozen = next(part for part in all_parts(estimator) if isinstance(part, FrozenEstimator))
+    return frozen.estimator if list(readers(estimator)) == list(readers(frozen)) else None
+
+
+def hands_on_frames(estimator: Any) -> bool:
+    """Whether a frame gets through its meta-estimators. Bagging and the selectors of features make it an array."""
+    return all(isinstance(part, _HAND_ON) or is_search(part) for part in all_parts(estimator) if _members(part))
+
+
 def prepares_own_features(estimator: Any, is_numeric: bool) -> bool:
     """Whether a Pipeline expects the raw frame. One that only scales numbers could not read it."""
     for step in (step for steps in _transformers(estimator) for step in steps):
@@ -72,6 +102,14 @@ def prepares_own_features(estimator: Any, is_numeric: bool) -> bool:
 def columns_named(estimator: Any) -> set[str]:
     """The columns that a Pipeline's opening ColumnTransformer reads by name."""
     return {name for step, name in _picks(estimator) if isinstance(name, str) and step != "drop"}
+
+
+def only_columns_picked(estimator: Any) -> set[str] | None:
+    """Those, where that ColumnTransformer reads no other."""
+    opening = _flattened(estimator)[0]
+    if getattr(opening, "remainder", None) != "drop" or not all(isinstance(pick, str) for _, pick in _picks(estimator)):
+        return None
+    return columns_named(estimator)
 
 
 def picks_by_position(estimator: Any) -> bool:
@@ -97,7 +135,7 @@ def _transformers(estimator: Any) -> Iterator[list[Any]]:
         *before, last = _flattened(estimator)
         own = [step for step in before if hasattr(step, "transform")]
         yield from [[*own, *steps] for steps in _transformers(last)] or [own]
-    else:
+    elif isinstance(estimator, _HAND_ON) or is_search(estimator):
         for member in _members(estimator):
             yield from _transformers(member)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from copy import deepcopy
 from inspect import signature
 from typing import Any
 
@@ -46,11 +45,13 @@ def refuse_fitted(estimator: Any) -> None:
 
 
 def unfitted_copy(estimator: Any) -> Any:
+    if isinstance(estimator, list | tuple):
+        return type(estimator)(map(unfitted_copy, estimator))
     try:
-        return clone(estimator)
+        return clone(estimator, safe=False)
     except RuntimeError:
-        # CatBoost copies its lists of columns, so scikit-learn refuses to clone it.
-        return deepcopy(estimator)
+        # CatBoost copies its lists of columns, so scikit-learn refuses to clone it, and whatever holds it.
+        return type(estimator)(**{name: unfitted_copy(value) for name, value in settings_of(estimator).items()})
 
 
 def fitted_copy(estimator: Any, inputs: Any, target: Any, weights: Floats | None, seed: int | None = 0) -> Any:
@@ -62,6 +63,7 @@ def fitted_copy(estimator: Any, inputs: Any, target: Any, weights: Floats | None
         estimator.set_params(**dict.fromkeys(unseeded, seed))
     weights = np.array(weights) if weights is not None and (weights != 1).any() else None
     prefix, final = _final(estimator)
+    _check_stopping(estimator, final)
     if weights is not None:
         _check_takes_weights(estimator, final)
     # Only scikit-learn's metadata routing can take weights through a meta-estimator into a Pipeline.
@@ -151,6 +153,16 @@ def _stops_early(booster: Any) -> bool:
     return "EarlyStopping" in callbacks or any((settings.get(name) or 0) > 0 for name in _STOPPING)
 
 
+def _check_stopping(estimator: Any, final: Any) -> None:
+    """CatBoost alone goes on without a validation set."""
+    for part in all_parts(estimator):
+        if part is not final and library_of(part) != "catboost" and _stops_early(part):
+            raise InputError(
+                f"The {type(part).__name__} is set to stop early, and no validation set can reach it inside this "
+                f"{type(final).__name__}. Give it a fixed number of trees, or fit the whole first and give it frozen."
+            )
+
+
 def _split(target: Any, by_label: bool, seed: int | None) -> list[Any]:
     strata = target if by_label else None
     return train_test_split(np.arange(len(target)), test_size=VALIDATION_SHARE, stratify=strata, random_state=seed)
@@ -168,8 +180,8 @@ def _as_final_sees(estimator: Any, inputs: Any, target: Any, held: Any) -> Any:
     if len(estimator) > 1:
         for _, step in unfitted_copy(estimator[:-1]).fit(inputs, target).steps:
             if hasattr(step, "transform"):
-                held = step.transform(held)
-    return held
+                inputs, held = step.transform(inputs), step.transform(held)
+    return _as_final_sees(estimator[-1], inputs, target, held)
 
 
 def _validation_set(booster: Any, inputs: Any, target: Any, weights: Floats | None) -> dict[str, Any]:

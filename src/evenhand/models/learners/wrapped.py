@@ -62,7 +62,7 @@ class Learner:
     def decide(self, inputs: Any) -> Bools:
         if not len(inputs):
             return np.zeros(0, dtype=bool)
-        return asked(self.estimator, "predict", inputs).reshape(len(inputs)) == 1
+        return asked(self.estimator, "predict", inputs).reshape(len(inputs), -1)[:, -1] == 1
 
     def chance(self, inputs: Any) -> Floats:
         """The probability of a positive outcome. Without ``predict_proba``, a score from 0 to 1 that ranks people."""

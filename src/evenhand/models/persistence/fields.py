@@ -28,7 +28,10 @@ RECORDS = {
     "Groups": ("data.Groups", "keys"),
     "Learner": ("models.learners.wrapped.Learner", "estimator encoder"),
     "OwnColumns": ("models.learners.own_columns.OwnColumns", "names library categories"),
-    "OwnCategories": ("models.learners.own_columns.OwnCategories", "values is_coded is_ordered is_closed blank"),
+    "OwnCategories": (
+        "models.learners.own_columns.OwnCategories",
+        "values is_coded is_ordered is_closed blank are_numbers",
+    ),
     "LogisticLearner": ("models.learners.logistic.LogisticLearner", "encoder coefficients"),
     "NaiveBayesLearner": ("models.learners.naive_bayes.NaiveBayesLearner", "edges prior evidence"),
     "TreeLearner": ("models.learners.trees.TreeLearner", "categorical booster"),

@@ -2,6 +2,7 @@
 
 import io
 import json
+import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator
 from copy import deepcopy
 from functools import partial
@@ -31,7 +32,11 @@ _ROW_STORES = ("_fit_X", "support_vectors_", "X_train_", "X_fit_")
 def dump_foreign(estimator: object) -> bytes:
     skops = _skops()
     try:
-        return skops.dumps(_with_own_parts(deepcopy(estimator), partial(renamed, for_file=True)))
+        estimator = deepcopy(estimator)
+        for part in list(_objects_within(estimator, set())):
+            # It only routes the weights of a fit, and it refers back to its owner, which skops cannot follow.
+            vars(part).pop("_metadata_request", None)
+        return skops.dumps(_with_own_parts(estimator, partial(renamed, for_file=True)))
     except Exception as error:
         raise InputError(f"skops cannot save the wrapped {type(estimator).__name__}: {error}") from error
 
@@ -51,9 +56,10 @@ def types_to_trust(parts: Iterable[bytes]) -> list[str]:
 def check_trusted(parts: Iterable[bytes], trusted: Collection[str]) -> None:
     needed = types_to_trust(parts)
     if untrusted := sorted(set(needed) - set(trusted)):
+        flags = " ".join(f"--trust {shlex.quote(name)}" for name in needed)
         raise InputError(
             f"It wraps an estimator with {listing(untrusted)}, which could run code or crash when loaded. If you "
-            f"trust the file's source, load it in Python with evenhand.load(path, trusted={needed})."
+            f"trust the file's source, load it with trusted={needed} in Python, or with {flags} in a command."
         )
 
 
