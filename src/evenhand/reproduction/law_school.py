@@ -87,7 +87,7 @@ def _gaps(race: pl.Series, predicted: dict[str, Floats]) -> Part:
     ]
     footnote = (
         "An unfair model meets a bound on the error most easily, so this shows what the error pays for. In this graph, "
-        "a counterfactually fair model has no gap. The paper prints no figure for it, so there is no target."
+        "a counterfactually fair model has no gap. It is no target."
     )
     table = Table("Mean predicted grade", ["Model", "White less Black students"], rows, footnote)
     return Part([], Section("What the error buys", [table]))

@@ -76,7 +76,7 @@ def findings(trials: Sequence[Trial]) -> Findings:
     footnote = (
         "Where the authors' run logs and their chart differ, both are shown, and the logs are the target. So that "
         "chance does not decide a target, splits are added until the standard error of its mean is a fifth of its "
-        f"tolerance. They are {sizes}. Everything else in this report is of the first {N_SPLITS}."
+        f"tolerance. They are {sizes}. The other tables are of the first {N_SPLITS}."
     )
     opening = Section("Findings", [sentences, figure_table("AdaFair", own, footnote), claims])
     others = figure_table("The other methods", [figure for figure in figures if figure not in own])
@@ -143,7 +143,7 @@ def _targeted(figure: Figure, trial: Trial, measure: str) -> Figure:
 
 def _sentence(trial: Trial) -> str:
     gap, accuracy = (
-        [Number(runs.mean(measure)) for _, runs in trial.among(ADAFAIR, ADABOOST)]
+        [Number(trial.runs[name].mean(measure)) for name in (JUDGED, ADABOOST.name)]
         for measure in ("equalized_odds_sum", "balanced_accuracy")
     )
     text = (

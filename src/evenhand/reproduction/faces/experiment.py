@@ -10,11 +10,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from evenhand.analysis import LeakageResult, leakage_test
 from evenhand.auditing import Attribute, audit
-from evenhand.core import Bools, EvenhandWarning
-from evenhand.data import image_table
+from evenhand.core import Bools, EvenhandWarning, Floats
+from evenhand.data import image_array, image_table
 from evenhand.metrics import Estimate
 from evenhand.models import AdversarialRepresentation, ContrastiveClassifier, ContrastiveGAN, UnawareClassifier
 from evenhand.reproduction.findings import Request
@@ -31,14 +34,16 @@ MODELS = {
     CONSISTENT: ContrastiveClassifier(GENDER, estimator="logistic", consistency=True),
     ADVERSARIAL: AdversarialRepresentation(GENDER, constraint="equalized_odds", verbose=False),
 }
+# The built-in logistic regression is slow on thousands of columns.
+_PIXEL_LEARNER = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
 _PIXEL_MODELS = {
-    PIXELS: UnawareClassifier(GENDER, estimator="logistic"),
-    GENERATED: ContrastiveClassifier(GENDER, estimator="logistic", contrastives=ContrastiveGAN(random_state=None)),
+    PIXELS: UnawareClassifier(GENDER, estimator=_PIXEL_LEARNER),
+    GENERATED: ContrastiveClassifier(GENDER, estimator=_PIXEL_LEARNER, contrastives=ContrastiveGAN(random_state=None)),
 }
 
 
 @dataclass(frozen=True)
-class CrossFit:
+class Halving:
     """One method on one halving: a model for each half, with the rows that it did not see, and their audit."""
 
     halves: list[tuple[Any, pl.DataFrame]]
@@ -52,7 +57,7 @@ class FaceResults:
     """``fits`` has each method's halvings. The rest is of the first, and ``taken_for`` is from `_taken_for`."""
 
     people: Mapping[str, int]
-    fits: Mapping[str, Sequence[CrossFit]]
+    fits: Mapping[str, Sequence[Halving]]
     leaks: Sequence[LeakageResult]
     taken_for: Mapping[str, Estimate]
     warnings: Sequence[str]
@@ -97,7 +102,7 @@ def halves_by_person(table: pl.DataFrame, seed: int) -> Bools:
     return table[PERSON].is_in(first[PERSON].to_list()).to_numpy()
 
 
-def cross_fit(model: Any, table: pl.DataFrame, seed: int) -> CrossFit:
+def cross_fit(model: Any, table: pl.DataFrame, seed: int) -> Halving:
     is_first, halves, parts = halves_by_person(table, seed), [], []
     for is_seen in (is_first, ~is_first):
         seen, unseen = table.filter(is_seen), table.filter(~is_seen)
@@ -113,7 +118,7 @@ def cross_fit(model: Any, table: pl.DataFrame, seed: int) -> CrossFit:
         answered.select(PERSON, kind=pl.lit("right"), holds=pl.col("said") == pl.col(SMILING)),
         decided.select(PERSON, kind=pl.lit("answered"), holds=pl.col("said").is_not_null()),
     )
-    return CrossFit(halves, found.attributes[0], shares["right"], shares["answered"])
+    return Halving(halves, found.attributes[0], shares["right"], shares["answered"])
 
 
 def _shares(*rows: pl.DataFrame) -> dict[str, Estimate]:
@@ -122,14 +127,23 @@ def _shares(*rows: pl.DataFrame) -> dict[str, Estimate]:
     return {group.label: group.rates["selection_rate"] for group in groups}
 
 
-def _taken_for(fit: CrossFit, pixels: pl.DataFrame) -> dict[str, Estimate]:
+def _taken_for(fit: Halving, pixels: pl.DataFrame) -> dict[str, Estimate]:
     """How often a judge of gender, fitted on the generator's real training images, gives an unseen one its label."""
     rows = []
     for model, unseen in fit.halves:
         seen = pixels.join(unseen.select(PERSON), PERSON, "anti")
-        judge = UnawareClassifier(SMILING, estimator="logistic").fit(seen.drop(PERSON, GENDER), seen[GENDER])
-        real = unseen.drop(PERSON, SMILING)
-        for kind, images in (("real", real), ("generated", model.contrast(real))):
-            is_taken = judge.predict(images.drop(GENDER)) == images[GENDER].to_numpy()
-            rows.append(unseen.select(PERSON, kind=pl.lit(kind), holds=is_taken))
+        known, is_male = _flat(seen), (seen[GENDER] == "male").to_numpy()
+        judge = clone(_PIXEL_LEARNER).fit(known, is_male)
+        real, was_male = _flat(unseen), (unseen[GENDER] == "male").to_numpy()
+        shift = np.outer(np.where(was_male, -1, 1), known[is_male].mean(axis=0) - known[~is_male].mean(axis=0))
+        for kind, images, label in (
+            ("real", real, was_male),
+            ("generated", _flat(model.contrast(unseen.drop(PERSON, SMILING))), ~was_male),
+            ("shifted", real + shift, ~was_male),
+        ):
+            rows.append(unseen.select(PERSON, kind=pl.lit(kind), holds=judge.predict(images) == label))
     return _shares(*rows)
+
+
+def _flat(pixels: pl.DataFrame) -> Floats:
+    return image_array(pixels).reshape(len(pixels), -1).astype(float)

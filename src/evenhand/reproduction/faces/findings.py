@@ -18,13 +18,13 @@ from evenhand.reproduction.faces.experiment import (
     PIXELS,
     PLAIN,
     SIDE,
-    CrossFit,
+    Halving,
     FaceResults,
 )
 from evenhand.reproduction.findings import Figure, Findings, Part
 from evenhand.reproduction.measuring import defined
 
-_MEASURES: dict[str, Callable[[CrossFit], Estimate]] = {
+_MEASURES: dict[str, Callable[[Halving], Estimate]] = {
     "Accuracy": lambda fit: fit.accuracy,
     "TPR gap": lambda fit: fit.audited.gaps["equal_opportunity"],
     "FPR gap": lambda fit: fit.audited.gaps["false_positive_rate_parity"],
@@ -143,11 +143,12 @@ def _leakage(results: FaceResults) -> Part:
 def _generator(results: FaceResults) -> Part:
     if not results.taken_for:
         return Part([], Section("The generator", [Paragraph("It was not run. --full runs it, in a few minutes.")]))
-    real, generated = (Interval(results.taken_for[kind], "percent") for kind in ("real", "generated"))
+    real, generated, shifted = (Interval(results.taken_for[k], "percent") for k in ("real", "generated", "shifted"))
     text = (
         f"ContrastiveGAN learns from half of the people, at {SIDE} by {SIDE} pixels. A logistic regression on their "
         f"pixels gives {real} of the unseen photographs their own gender, and {generated} of the generated ones the "
-        "gender that was asked for. That shows what such a model reads, and not that a face looks changed."
+        f"gender that was asked for. With no generator, adding the difference of the genders' mean images gets "
+        f"{shifted}. So this shows what such a model reads, and not that a face looks changed."
     )
     table = _methods("Smiling or not, from pixels", [PIXELS, GENERATED], results)
     return Part([], Section("The generator", [Paragraph(text), table]))
