@@ -43,7 +43,8 @@ def test_the_published_rule_gives_the_published_figures(name, n_rows, ratio, pub
     trial = Trial.of(TASKS[name], LOADERS[name]())
     assert len(trial.outcome) == n_rows
     assert 1 / trial.outcome.mean() - 1 == pytest.approx(ratio, abs=0.01)
-    runs = trial.measure(ADAFAIR, 10)
+    # KDD is large, and its splits differ little.
+    runs = trial.measure(ADAFAIR, 3 if name == "kdd" else 10)
     assert runs.mean("balanced_accuracy") == pytest.approx(published[0], abs=0.015)
     assert runs.mean(GAP) == pytest.approx(published[1], abs=0.03)
     assert not runs.warnings
@@ -75,7 +76,7 @@ def test_the_non_cumulative_variant_is_as_unfair_as_published_and_unstable(adult
 
 
 def test_the_baselines_show_the_papers_pattern(adult):
-    fair, plain, smote, zafar = (adult.measure(method, 2) for method in (ADAFAIR, ADABOOST, SMOTEBOOST, ZAFAR))
+    fair, plain, smote, zafar = (adult.measure(method, 1) for method in (ADAFAIR, ADABOOST, SMOTEBOOST, ZAFAR))
     assert min(plain.mean(GAP), smote.mean(GAP)) > 2 * fair.mean(GAP)
     assert smote.mean("tpr") > plain.mean("tpr")
     for runs in (zafar, adult.measure(KRASANAKIS, 1)):

@@ -18,8 +18,8 @@ from evenhand.reproduction.faces.experiment import (
     PIXELS,
     PLAIN,
     SIDE,
-    Halving,
     FaceResults,
+    Halving,
 )
 from evenhand.reproduction.findings import Figure, Findings, Part
 from evenhand.reproduction.measuring import defined
