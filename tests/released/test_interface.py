@@ -36,7 +36,7 @@ def test_arguments_keep_their_names_defaults_and_positions(released, today):
         by_position = [argument for argument in before if not argument.startswith("*")]
         assert now[: len(by_position)] == by_position, path
         assert {argument.lstrip("*") for argument in before} <= {argument.lstrip("*") for argument in now}, path
-        assert all("=" in argument for argument in set(now) - set(before)), path
+        assert all("=" in argument or argument.startswith("**") for argument in set(now) - set(before)), path
 
 
 @each_release

@@ -1,7 +1,7 @@
 """The main job on the bundled Adult data: train, audit on unseen rows, and report."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Final
 
 import polars as pl
 
@@ -37,7 +37,8 @@ _NOT_FEATURES = ("fnlwgt", "education-num", "relationship", "split")
 # Each ignores the attribute when it decides.
 _METHODS = ("fair-boosting", "reweighing", "adafair", "constrained-logistic")
 # An audit passes only if its whole interval is inside the limit, so the search aims at half of it.
-_GAP, _LIMIT = "equalized_odds", 0.1
+_GAP: Final = "equalized_odds"
+_LIMIT = 0.1
 _CREDIT = "Adult: B. Becker and R. Kohavi (1996), UCI Machine Learning Repository, CC BY 4.0."
 
 
