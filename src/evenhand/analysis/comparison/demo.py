@@ -1,7 +1,7 @@
 """The main job on the bundled Adult data: train, audit on unseen rows, and report."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Final
+from typing import Any
 
 import polars as pl
 
@@ -37,8 +37,7 @@ _NOT_FEATURES = ("fnlwgt", "education-num", "relationship", "split")
 # Each ignores the attribute when it decides.
 _METHODS = ("fair-boosting", "reweighing", "adafair", "constrained-logistic")
 # An audit passes only if its whole interval is inside the limit, so the search aims at half of it.
-_GAP: Final = "equalized_odds"
-_LIMIT = 0.1
+_GAP, _LIMIT = "equalized_odds", 0.1
 _CREDIT = "Adult: B. Becker and R. Kohavi (1996), UCI Machine Learning Repository, CC BY 4.0."
 
 
@@ -67,8 +66,8 @@ def run_demo(announce: Announce) -> "DemoResult":
     settings |= {"limits": {_GAP: _LIMIT / 2}, "methods": _METHODS, "n_splits": 2, "time_budget": None}
     search = compare(train, **settings, announce=announce)
     decided = test.with_columns(decision=search.model.predict(test))
-    about = {"title": "A fairer model for Adult"}
-    final = audit(decided, "sex", "decision", outcome="income", positive=">50K", limits={_GAP: _LIMIT}, about=about)
+    rule: dict[str, Any] = {"limits": {_GAP: _LIMIT}, "about": {"title": "A fairer model for Adult"}}
+    final = audit(decided, "sex", "decision", outcome="income", positive=">50K", **rule)
     final = replace(final, provenance=Provenance([], final.provenance.settings, "Adult's test rows"))
     return DemoResult(audits, train.height, search, Provenance([], settings, "the bundled Adult data"), final)
 
