@@ -261,7 +261,13 @@ def test_grid_search_takes_a_fairness_scorer(model, convert):
 def test_a_default_learner_saves_without_skops(model, tmp_path):
     eh.save(model.set_params(estimator=None).fit(X, y), tmp_path / "model.evenhand")
     with ZipFile(tmp_path / "model.evenhand") as archive:
-        assert {name.rpartition(".")[2] for name in archive.namelist()} <= {"json", "npy", "safetensors", "txt"}
+        assert {name.rpartition(".")[2] for name in archive.namelist()} <= {
+            "json",
+            "npy",
+            "safetensors",
+            "txt",
+            "SHA256SUMS",
+        }
     assert_alike(model, eh.load(tmp_path / "model.evenhand"))
 
 
@@ -273,6 +279,8 @@ def test_three_groups_work(model):
 
 
 @every_wrapper
+# A Pipeline that reads two columns can leave a wider gap than a plain model of them all.
+@pytest.mark.filterwarnings("ignore:The model leaves its own gap wider")
 @pytest.mark.parametrize(
     "first_step",
     [StandardScaler(), make_column_transformer((OneHotEncoder(), ["degree"]), (StandardScaler(), ["years"]))],

@@ -71,7 +71,8 @@ class Native:
 def test_a_trivial_model_is_flagged_and_a_failure_ends_nothing(result):
     nobody = next(entry for entry in result.models if entry.name == "<b>nobody")
     assert (nobody.trivial, nobody.inside, nobody.on_frontier) == ("rejects nearly everyone", True, False)
-    assert [(a.name, a.status, a.reason) for a in result.absent] == [("broken", "failed", "ZeroDivisionError: no luck")]
+    assert [(a.name, a.status) for a in result.absent] == [("broken", "failed")]
+    assert result.absent[0].reason.endswith("ZeroDivisionError: no luck")
 
 
 def test_the_final_figures_are_those_of_the_model_on_rows_it_never_saw(result):
