@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import warnings
 from zipfile import ZipFile
 
 import numpy as np
@@ -279,13 +280,13 @@ def test_three_groups_work(model):
 
 
 @every_wrapper
-# A Pipeline that reads two columns can leave a wider gap than a plain model of them all.
-@pytest.mark.filterwarnings("ignore:The model leaves its own gap wider")
 @pytest.mark.parametrize(
     "first_step",
     [StandardScaler(), make_column_transformer((OneHotEncoder(), ["degree"]), (StandardScaler(), ["years"]))],
 )
 def test_a_pipeline_can_be_wrapped_weights_included(model, first_step, tmp_path):
+    # A Pipeline that reads two columns can leave a wider gap than a plain model of them all.
+    warnings.filterwarnings("ignore", "The model leaves its own gap wider")
     model.set_params(estimator=make_pipeline(first_step, LogisticRegression(tol=1e-10)))
     # Among copies, two people who are equal by chance would pass for one.
     weights = np.where(X["years"] > 20, 3, 1) * ~X.duplicated().to_numpy()

@@ -14,8 +14,8 @@ from evenhand.models.learners import TreeLearner, import_lightgbm, objective_sha
 # The plain model is the built-in one. It learns from each half of a sample, and decides the other.
 _SAMPLE = 40_000
 # A quick one comes first, of a few trees on fewer rows. A gap under this share of that one's needs no closer look.
-_QUICK_SAMPLE, _WELL_UNDER = 10_000, 0.75
-_QUICK = {"num_iterations": 25, "learning_rate": 0.25, "max_bin": 63, "num_threads": 1}
+_QUICK_SAMPLE, _WELL_UNDER = 6000, 0.75
+_QUICK = {"num_iterations": 12, "learning_rate": 0.45, "max_bin": 31, "num_threads": 1}
 # A gap is clearly wider if it is so by this much, even at the near end of its interval.
 _MARGIN = 0.02
 # At this accuracy on its training rows a model recites their labels, whose gap is not its own.

@@ -31,7 +31,7 @@ from evenhand.models.inprocessing.boosting.tree_rounds import TreeRounds
 from evenhand.models.inprocessing.boosting.trees import MAX_DEPTH, TreeEnsemble
 
 # The rows by which each leaf's share is measured, for reasons.
-_ROWS_COUNTED = 5000
+_ROWS_COUNTED = 4000
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
