@@ -1,6 +1,7 @@
 import os
 import shlex
 import shutil
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +12,8 @@ from hypothesis import settings
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+# Spark's workers would otherwise run the first Python on the path, which may lack Evenhand.
+os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

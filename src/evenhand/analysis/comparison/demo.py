@@ -128,8 +128,9 @@ class DemoResult(Reportable):
         )
         search = self.search.summary()
         found, *details = search.sections
+        outcome = f"A search then tried more methods, with a limit of {_LIMIT / 2:g} of its own. {search.headline}"
         sections = [
-            Section("Findings", [Bullets([*self._findings(), f"A search then tried more methods. {search.headline}"])]),
+            Section("Findings", [Bullets([*self._findings(), outcome])]),
             Section("AdaBoost against AdaFair", [self._overall(), self._by_sex()]),
             replace(found, title="The search for a fairer model"),
         ]

@@ -59,7 +59,8 @@ def check_trusted(parts: Iterable[bytes], trusted: Collection[str]) -> None:
         flags = " ".join(f"--trust {shlex.quote(name)}" for name in needed)
         raise InputError(
             f"It wraps an estimator with {listing(untrusted)}, which could run code or crash when loaded. If you "
-            f"trust the file's source, load it with trusted={needed} in Python, or with {flags} in a command."
+            f"trust the file's source, add {flags} to a command, or load it in Python with "
+            f"evenhand.load(path, trusted={needed})."
         )
 
 
