@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from evenhand.app.desk import Desk
@@ -14,7 +13,8 @@ from evenhand.app.form import PageForm
 from evenhand.app.guard import MAX_FORM_BYTES, size_in_words, too_large
 from evenhand.app.tasks import FORMATS
 from evenhand.app.workers import Work
-from evenhand.core import Choice, InputError, Question, __version__, counted, in_a_shell, visible
+from evenhand.core import Choice, InputError, Question, __version__, counted, in_a_shell
+from evenhand.report import escaping_environment
 
 
 def busy_work(draft: Draft) -> Work[Any] | None:
@@ -31,14 +31,7 @@ def _works(draft: Draft) -> list[Work[Any]]:
 
 class Screens:
     def __init__(self, root: str, max_upload: int) -> None:
-        self._templates = Environment(
-            loader=PackageLoader("evenhand.app"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            finalize=lambda value: value if isinstance(value, Markup) else visible(str(value)),
-        )
+        self._templates = escaping_environment("evenhand.app")
         # An input's value must come back as it went, so its control characters are not spelt out.
         self._templates.filters |= {"exact": Markup.escape, "answer": _as_answer, "in_a_shell": in_a_shell}
         self._templates.globals |= {"root": root, "version": __version__, "counted": counted, "element_id": element_id}

@@ -19,5 +19,5 @@ def card(
     from evenhand.core import check_destinations
 
     output.check([])
-    check_destinations([*output.report, *([] if output.json in (None, "-") else [str(output.json)])], [model])
+    check_destinations(output.destinations, [model])
     output.deliver(model_card(model, trusted=trust or ()))

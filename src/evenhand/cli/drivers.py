@@ -62,7 +62,7 @@ def drivers(
     from evenhand.models import load
 
     output.check(files)
-    check_destinations([*output.report, *([] if output.json in (None, "-") else [str(output.json)])], [model])
+    check_destinations(output.destinations, [model])
     output.deliver(
         gap_drivers(load(model, trusted=trust or ()), files, **arguments_of(options, sampling), **reading.arguments())
     )

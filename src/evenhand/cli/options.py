@@ -231,6 +231,11 @@ class OutputOptions:
     details: Switch = False
     """Print the full report, and not only its summary."""
 
+    @property
+    def destinations(self) -> list[Path | str]:
+        """The files that `deliver` writes."""
+        return [*self.report, *([] if self.json in (None, "-") else [str(self.json)])]
+
     def check(self, inputs: Sequence[Path], others: Sequence[Path] = ()) -> None:
         """Refuse, before any work, what could not be written. ``others`` are the command's other outputs."""
         from evenhand.data import locate
@@ -240,8 +245,7 @@ class OutputOptions:
             raise InputError(f"--json needs a file name, or - for the screen; got {quoted(self.json)}.")
         for path in self.report:
             check_report_format(path)
-        json_file = [] if self.json in (None, "-") else [str(self.json)]
-        check_destinations([*self.report, *json_file, *others], locate(inputs)[0] if inputs else ())
+        check_destinations([*self.destinations, *others], locate(inputs)[0] if inputs else ())
 
     def progress(self, doing: str) -> AbstractContextManager[Progress]:
         return progress_display(doing)
@@ -259,7 +263,7 @@ class OutputOptions:
                 note(text)
         else:
             show(result.document() if self.details else summary)
-        for written in [*self.report, *([] if self.json in (None, "-") else [self.json])]:
+        for written in self.destinations:
             say(f"Wrote {written}")
 
 

@@ -25,8 +25,11 @@ from evenhand.report.provenance import Provenance, left_out, records_settings, s
 from evenhand.report.record_result import RecordResult, shown_fields
 from evenhand.report.reportable import Reportable, check_report_format
 
-# Importing rich would slow the start of every audit, whether or not it is printed.
+# Importing rich or Jinja would slow the start of every audit, whether or not it is printed.
 if TYPE_CHECKING:
+    from evenhand.report.html import escaping_environment
     from evenhand.report.terminal import print_document, to_text
 else:
-    __getattr__, _, _ = lazy_loader.attach(__name__, submod_attrs={"terminal": ["print_document", "to_text"]})
+    __getattr__, _, _ = lazy_loader.attach(
+        __name__, submod_attrs={"html": ["escaping_environment"], "terminal": ["print_document", "to_text"]}
+    )

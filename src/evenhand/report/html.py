@@ -14,16 +14,21 @@ from evenhand.report.document import Document
 _NARROW = 4.2
 
 
-def to_html(document: Document, fragment: bool = False) -> str:
-    """A whole page or, for a notebook, a fragment whose styles stay inside it."""
-    environment = Environment(
-        loader=PackageLoader("evenhand.report"),
+def escaping_environment(package: str) -> Environment:
+    """For a package's templates. Whatever is not `Markup` is escaped, with its control characters spelt out."""
+    return Environment(
+        loader=PackageLoader(package),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=lambda value: value if isinstance(value, Markup) else visible(str(value)),
     )
+
+
+def to_html(document: Document, fragment: bool = False) -> str:
+    """A whole page or, for a notebook, a fragment whose styles stay inside it."""
+    environment = escaping_environment("evenhand.report")
     charts = count()
     environment.filters["svg"] = lambda chart: Markup(to_svg(chart, str(next(charts))))
     environment.filters["narrow"] = _narrow

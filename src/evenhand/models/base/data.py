@@ -90,6 +90,10 @@ class TrainingData(People):
         rows, weights = merged(self.hashes(), self.weights)
         return replace(self.take(rows), weights=weights)
 
+    def sample(self, most: int) -> Self:
+        """Up to so many of the rows, in a random order that is the same in every run."""
+        return self.take(np.random.default_rng(0).choice(len(self), min(len(self), most), replace=False))
+
     def take(self, rows: Ints) -> Self:
         """These rows, by position. They may repeat."""
         return replace(

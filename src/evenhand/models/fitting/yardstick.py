@@ -60,7 +60,7 @@ def _rows_per_person(data: TrainingData) -> float:
 
 def _plain_gap(gap: Gap, data: TrainingData, objective: str, n_rows: int, settings: dict[str, Any]) -> Estimate:
     """Out of fold, on a sample."""
-    data = data.take(np.random.default_rng(0).choice(len(data), min(len(data), n_rows), replace=False))
+    data = data.sample(n_rows)
     lightgbm, learner = import_lightgbm(), TreeLearner.prepare(data.features, data.weights)
     inputs, is_odd = learner.inputs(data.features), np.arange(len(data)) % 2 == 1
     weights = data.weights * objective_shares(objective, data.outcome, data.weights) / data.weights.mean()

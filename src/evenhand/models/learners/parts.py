@@ -85,7 +85,7 @@ def only_frozen_reader(estimator: Any) -> Any:
 
 def hands_on_frames(estimator: Any) -> bool:
     """Whether a frame gets through its meta-estimators. Bagging and the selectors of features make it an array."""
-    return all(isinstance(part, _HAND_ON) or is_search(part) for part in all_parts(estimator) if _members(part))
+    return all(_hands_on(part) for part in all_parts(estimator) if _members(part))
 
 
 def prepares_own_features(estimator: Any, is_numeric: bool) -> bool:
@@ -135,7 +135,7 @@ def _transformers(estimator: Any) -> Iterator[list[Any]]:
         *before, last = _flattened(estimator)
         own = [step for step in before if hasattr(step, "transform")]
         yield from [[*own, *steps] for steps in _transformers(last)] or [own]
-    elif isinstance(estimator, _HAND_ON) or is_search(estimator):
+    elif _hands_on(estimator):
         for member in _members(estimator):
             yield from _transformers(member)
 
@@ -156,6 +156,10 @@ def _members(estimator: Any) -> list[Any]:
     named = settings.get("estimators")
     members = [member for _, member in named] if isinstance(named, list) else [settings.get("estimator")]
     return [member for member in members if hasattr(member, "fit")]
+
+
+def _hands_on(part: Any) -> bool:
+    return isinstance(part, _HAND_ON) or is_search(part)
 
 
 def _keeps_columns(step: Any) -> bool:

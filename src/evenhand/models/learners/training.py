@@ -16,7 +16,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
 from evenhand.core import Floats, InputError, visible
-from evenhand.models.learners.parts import BOOSTERS, all_parts, is_search, last_step, library_of, settings_of
+from evenhand.models.learners.parts import BOOSTERS, all_parts, is_search, library_of, settings_of
 
 #: The share of a fit's rows that a booster watches to stop early, as in scikit-learn's own.
 VALIDATION_SHARE = 0.1
@@ -129,7 +129,7 @@ def _check_takes_weights(estimator: Any, final: Any) -> None:
         return
     others = (
         "Ridge or RandomForestRegressor."
-        if is_regressor(last_step(final))
+        if is_regressor(final)
         else "LogisticRegression or DecisionTreeClassifier. In place of reweighing, ResamplingClassifier needs no "
         "weights."
     )

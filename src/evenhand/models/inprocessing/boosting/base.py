@@ -69,7 +69,7 @@ class BoostingClassifier(ColumnSettings, BaseClassifier):
         with Threads(self.n_jobs, len(data) * len(data.features.schema.features)) as threads:
             self._boost(data, threads)
         if isinstance(self.ensemble_, TreeEnsemble):
-            some = data.take(np.random.default_rng(0).choice(len(data), min(len(data), _ROWS_COUNTED), replace=False))
+            some = data.sample(_ROWS_COUNTED)
             self.ensemble_ = self.ensemble_.with_shares(some.features, some.weights)
         if not self.history_.alpha.any():
             warn("The first learner did no better than chance, so the model has learnt nothing.")
