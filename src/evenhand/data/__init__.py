@@ -44,6 +44,7 @@ from evenhand.data.splitting import counts_people, members_of, split_rows
 from evenhand.data.streaming.amounts import Formula, Ruler, amount_key, with_formula
 from evenhand.data.streaming.attributes import attribute_groups, comparable_groups
 from evenhand.data.streaming.cells import Cells, GroupSums, aggregate
+from evenhand.data.streaming.count_columns import ask_about_counts
 from evenhand.data.streaming.dimensions import Dimension, attribute_dimension, category_dimension, part_dimension
 from evenhand.data.streaming.drawing import about_design
 from evenhand.data.streaming.keys import Key

@@ -39,6 +39,7 @@ from evenhand.data import (
     ReadOptions,
     WeightKind,
     about_repeated_ids,
+    ask_about_counts,
     median,
     open_source,
     with_two_or_more,
@@ -327,6 +328,7 @@ def audit(
 
     found = audit_classes(source, codebook, settings, counted) if each_class else counted(codebook, settings)
     codebook = found.spec
+    ask_about_counts(source, codebook, found.rows.used)
     ask_about_weights(found)
     if controlled:
         found = with_controls(found, ControlReader(data, source, codebook, options, controlled, found.rows.used))
