@@ -13,6 +13,7 @@ from evenhand.data.decoding import as_groups, as_numbers
 from evenhand.data.design import Sampling
 from evenhand.data.files import ReadOptions
 from evenhand.data.groups import FEW_VALUES, UNKNOWN
+from evenhand.data.numbers import NotNumbersError
 from evenhand.data.streaming.dimensions import attribute_dimension
 from evenhand.data.streaming.sources import FrameSource, Source
 
@@ -85,6 +86,8 @@ class ControlReader:
         cut = [column for column in codebook.others if column in codebook.bins or codebook.merges_in(column)]
         # A bare code such as 9, given as missing, is for groups. Among numbers it is a number.
         own = replace(codebook, others=tuple(cut), selected=None)
+        # A score with no threshold is an amount, which `numbers` reads.
+        own = replace(own, score=None) if own.threshold is None else own
         if isinstance(source, FrameSource):
             data, own = source.in_memory(), replace(own, where={}, exclude={})
         self.dataset: Dataset = read_dataset(data, own, options, named=codebook.columns)
@@ -92,9 +95,9 @@ class ControlReader:
 
     def numbers(self, column: str) -> Floats:
         own = self.dataset.table[self._name(column)]
-        if own.name in self.dataset.faults:
-            raise self.dataset.faults[own.name]
-        return as_numbers(own, self._codebook.decimal_in(column)).numbers().astype(np.float64)
+        if (fault := self.dataset.faults.get(own.name)) and not isinstance(fault, NotNumbersError):
+            raise fault
+        return as_numbers(own, self._codebook.decimal_in(column), percent=True).numbers().astype(np.float64)
 
     def rows(self, y: Floats, groups: Mapping[str, Sequence[str]], hours: Floats | None = None) -> ControlledRows:
         """Those with a ``y`` and some weight. ``groups`` are each column's, as the audit named them."""

@@ -32,7 +32,7 @@ from evenhand.data.groups import UNKNOWN
 from evenhand.data.id_values import id_codes
 from evenhand.data.intersections import Groups, has_group
 from evenhand.data.labels import MISSING
-from evenhand.data.numbers import shown_mark, with_inferred_type
+from evenhand.data.numbers import may_group_by_points, shown_mark, with_inferred_type
 from evenhand.data.rows import Rows, about_weights, check_usable, check_weights
 from evenhand.data.table import DataTable
 
@@ -150,7 +150,8 @@ def read_dataset(
     )
     numeric = [*as_list(codebook.score), *as_list(codebook.weight)]
     table = table.with_columns(
-        as_numbers(table[name], codebook.decimal_in(name), whole.doubt_point) for name in numeric
+        as_numbers(table[name], codebook.decimal_in(name), whole.doubt_point or _may_group(table[name]))
+        for name in numeric
     )
     table = table.with_columns(as_categories(table[name]) for name in codebook.categorical)
     grouped = table.select(list(dict.fromkeys([*codebook.sensitive, *codebook.others])))
@@ -197,6 +198,10 @@ def _in_table(codebook: Codebook, table: DataTable) -> Codebook:
     return replace(codebook, **found).resolved(table.names)
 
 
+def _may_group(column: Column) -> bool:
+    return column.storage == "text" and may_group_by_points([column.to_polars().cast(pl.String)])
+
+
 def _typed(dataset: Dataset, untyped: Collection[str], doubt_point: bool) -> Dataset:
     """Each column of a file's text in the type that its values show."""
     columns, faults, marks = [], {}, {}
@@ -204,7 +209,8 @@ def _typed(dataset: Dataset, untyped: Collection[str], doubt_point: bool) -> Dat
         if column.name in untyped and (text := column.to_polars()).dtype == pl.String:
             text = typed = text.set(text.str.strip_chars() == "", None)
             try:
-                typed = with_inferred_type(text, dataset.codebook.decimal_in(column.name), doubt_point)
+                decimal = dataset.codebook.decimal_in(column.name)
+                typed = with_inferred_type(text, decimal, doubt_point or may_group_by_points([text]))
             except InputError as error:
                 faults[column.name] = error
             columns.append(Column(column.name, typed))

@@ -30,14 +30,14 @@ def marked_numbers(markers: Collection[object], dtype: object) -> list[float]:
     return [as_stored(number, dtype) for marker in markers if (number := plain_number(marker)) is not None]
 
 
-def as_numbers(column: Column, decimal: str | None = None, doubt_point: bool = False) -> Column:
+def as_numbers(column: Column, decimal: str | None = None, doubt_point: bool = False, percent: bool = False) -> Column:
     """A column that must hold numbers, read from text if that is what it holds."""
     if column.storage in ("number", "boolean"):
         return column
     if column.storage == "other":
         raise InputError(f"{quoted(column.name)} must hold numbers, but holds dates, lists or other objects.")
     text = column.to_polars().cast(pl.String)
-    return Column(column.name, read_numbers(text, column.name, decimal, doubt_point=doubt_point))
+    return Column(column.name, read_numbers(text, column.name, decimal, doubt_point=doubt_point, percent=percent))
 
 
 def as_categories(column: Column) -> Column:

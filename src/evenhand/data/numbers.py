@@ -15,6 +15,8 @@ DecimalMark = Literal[".", ","]
 
 # One separator before three digits: 1.234 is a fraction or thousands.
 _EITHER_WAY = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
+# Beside a number that can be read either way, 955 is what grouped thousands would leave without a separator.
+_HUNDREDS = r"^[^0-9.,]*[1-9][0-9]{2}[^0-9.,]*$"
 _CURRENCY = r" ?([$€£¥]) ?"
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?")
 # With more than this share of numbers, the other values of a column are typing errors rather than categories.
@@ -38,11 +40,15 @@ def read_numbers(
     decimal: str | None = None,
     missing: Collection[object] = (),
     doubt_point: bool = False,
+    percent: bool = False,
 ) -> pl.Series:
     """The text as floats, null where there is no value.
 
     "1,234" can be read two ways. The column's other numbers decide; if none does, this raises. "1.234" has
     a decimal point unless the other numbers say otherwise, or ``doubt_point`` asks for their word too.
+
+    With ``percent``, a column in which every number has that sign is in hundredths, as a spreadsheet stores it. That
+    is not for numbers that meet a threshold or a model, whose unit the user may take to be the other.
     """
     if decimal == "." or not (decimal or doubt_point):
         plain = text.cast(pl.Float64, strict=False)
@@ -58,6 +64,8 @@ def read_numbers(
     words: list[str] = text.filter(tidy.str.contains(r"\p{L}")).unique().to_list() if markers else []
     marked = pl.Series([word for word in words if spelling_key(word) in markers], dtype=pl.String)
     absent = tidy.is_in([*NO_VALUE, ".", *markers]) | text.is_in(marked.implode()) | tidy.is_null()
+    if percent and tidy.filter(~absent).str.ends_with("%").all():
+        tidy = tidy.str.replace(" ?%$", "e-2")
     as_point, as_comma = (_read(tidy.set(absent, None), mark) for mark in ".,")
     unreadable = ~absent & as_point.is_null() & as_comma.is_null()
     if unreadable.any():
@@ -91,6 +99,17 @@ def shown_mark(text: pl.Series) -> DecimalMark | None:
     return "." if (last == ".") != (last in others) else ","
 
 
+def may_group_by_points(parts: Iterable[pl.Series]) -> bool:
+    """Whether a column is like 2.581, 955 and 1.200, in which the reading of the point decides who has more."""
+    has_either_way = has_hundreds = False
+    for text in parts:
+        if shown_mark(text):
+            return False
+        has_either_way = has_either_way or text.str.contains(_EITHER_WAY).any()
+        has_hundreds = has_hundreds or text.str.contains(_HUNDREDS).any()
+    return has_either_way and has_hundreds
+
+
 @dataclass
 class NumberStyle:
     """How one column writes its numbers, decided once for an input that is read in parts.
@@ -101,7 +120,10 @@ class NumberStyle:
     column: str
     mark: DecimalMark | None = None
     remembered: DecimalMark | None = None
+    #: Whether no part shows the mark, and the parts together `may_group_by_points`.
+    doubt_point: bool = False
     _currency: str | None = None
+    _has_percent: bool | None = None
     _searched: bool = False
 
     def settle(self, text: pl.Series, all_parts: Callable[[], Iterable[pl.Series]]) -> DecimalMark | None:
@@ -109,6 +131,12 @@ class NumberStyle:
         self.mark = self.mark or shown_mark(text)
         if not (self.mark or self._searched) and text.str.contains(_EITHER_WAY).any():
             self.mark, self._searched = next(filter(None, map(shown_mark, all_parts())), self.remembered), True
+            self.doubt_point = not self.mark and may_group_by_points(all_parts())
+        has_percent = bool(text.str.contains("%", literal=True).any())
+        if has_percent != self._has_percent and text.str.contains("[0-9]").any():
+            if self._has_percent is not None:
+                raise InputError(f"{quoted(self.column)} mixes percentages and plain numbers. Write them one way.")
+            self._has_percent = has_percent
         if len(priced := text.filter(text.str.contains_any(list("$€£¥")))):
             self._currency = self._currency or priced[0]
             if re.findall(_CURRENCY, self._currency) != re.findall(_CURRENCY, priced[0]):

@@ -240,6 +240,8 @@ def audit_amounts(
     for own, found in attribute_groups(main.fine, codebook.sensitive, together=intersections):
         require_reference(own, found.keys, references)
         notes += found.unknown_note(own)
+    if hours is not None and "missing_amount" in cells.rows.excluded:
+        notes.append(Note("no_hours", f"A row has no amount per hour if its {quoted(hours)} is blank, 0 or less."))
     components, component_notes = count_components(columns, count)
     rows = None
     if controlled:

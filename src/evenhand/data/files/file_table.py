@@ -91,6 +91,10 @@ class FileTable:
         style = self._styles.setdefault(name, NumberStyle(name, self._codebook.decimal_in(name), remembered))
         return style.settle(text, all_parts)
 
+    def doubts_point(self, name: str) -> bool:
+        """After `decimal_mark`, whether the column's points may divide thousands."""
+        return self._styles[name].doubt_point
+
     def first_rows(self, is_wanted: Callable[[str], bool], n_rows: int) -> tuple[list[str], pl.DataFrame | None]:
         """Once a pass has begun, a look at the first file: the names of the columns that are wanted, and their rows."""
         header, chunk = self._first or ([], None)

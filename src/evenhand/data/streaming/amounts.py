@@ -15,7 +15,7 @@ from evenhand.data.streaming.sources import Frame, Input, Source
 
 def _numbers(codebook: Codebook, column: str) -> Input:
     """A bare code such as 9, given as missing, is for groups. Here it is a number."""
-    return Input(column, True, replace(codebook, others=()).missing_in(column))
+    return Input(column, True, replace(codebook, others=()).missing_in(column), percent=True)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from evenhand.data.arrays import as_table
 from evenhand.data.codebook import Codebook
 from evenhand.data.files import REPEATS, Chunk, FileTable, ReadOptions, paths_in
 from evenhand.data.filters import filtered_frame
-from evenhand.data.numbers import read_numbers
+from evenhand.data.numbers import may_group_by_points, read_numbers
 from evenhand.data.table import DataTable
 
 Frame = nw.DataFrame[Any] | nw.LazyFrame[Any]
@@ -28,6 +28,8 @@ class Input:
     column: str
     numeric: bool = False
     missing: tuple[object, ...] = ()
+    #: See `read_numbers`.
+    percent: bool = False
 
 
 class Rowset(Protocol):
@@ -76,7 +78,8 @@ class FileSource:
         if not wanted.numeric or (text := chunk.text(wanted.column)) is None:
             return chunk.column(wanted.column)
         mark = self._table.decimal_mark(wanted.column, text)
-        return pl.lit(read_numbers(text, wanted.column, mark, wanted.missing, chunk.doubt_point))
+        doubt_point = chunk.doubt_point or self._table.doubts_point(wanted.column)
+        return pl.lit(read_numbers(text, wanted.column, mark, wanted.missing, doubt_point, wanted.percent))
 
     def _read(self) -> Iterator[Chunk]:
         kept: list[Chunk] = []
@@ -159,8 +162,8 @@ def _with_numbers(frame: Frame, name: str, wanted: Input, decimal: str | None) -
             f"{quoted(wanted.column)} must hold numbers, but is {frame.collect_schema()[name]}. Cast it first."
         )
     text = pl.Series([as_text(value) for value in frame[name].to_list()], dtype=pl.String)
-    numbers = read_numbers(text, wanted.column, decimal, wanted.missing).to_numpy()
-    return frame.with_columns(nw.new_series(name, numbers, backend=frame.implementation))
+    numbers = read_numbers(text, wanted.column, decimal, wanted.missing, may_group_by_points([text]), wanted.percent)
+    return frame.with_columns(nw.new_series(name, numbers.to_numpy(), backend=frame.implementation))
 
 
 Source = FileSource | FrameSource
