@@ -132,3 +132,20 @@ def test_the_command_takes_stages_in_each_way(run, flags):
 def test_bad_stages_get_a_clear_error(options, message):
     with pytest.raises(eh.InputError, match=message):
         audit(**options)
+
+
+@pytest.mark.parametrize("more", [{}, {"blank_is_negative": True}, {"cluster": "office"}, {"person": "id"}])
+def test_a_marked_step_leaves_out_only_those_whose_last_stage_it_hides(more):
+    steps = [("yes", "yes"), ("yes", "no"), ("no", "Withdrew"), ("yes", "Withdrew"), ("Withdrew", None)]
+    rows = [(sex, *own) for sex in "FM" for own in steps * 4 + steps[:1] * (sex == "M")]
+    table = pl.DataFrame(rows, ["sex", "screened", "hired"], orient="row").with_row_index("id")
+    table = table.with_columns(office=pl.col("id") % 7)
+    result = eh.audit(table, "sex", ["screened", "hired"], missing="Withdrew", **more)
+    assert result.rows.excluded == {"missing_decision": 16}
+    assert [(group.selected, group.n) for group in result.attributes[0].groups] == [(4, 12), (5, 13)]
+    known = table.filter(
+        pl.col("screened") != "Withdrew", (pl.col("screened") == "no") | (pl.col("hired") != "Withdrew")
+    )
+    clean = eh.audit(known, "sex", ["screened", "hired"], missing="Withdrew", **more)
+    found, expected = (each.attributes[0].gaps["impact_ratio"] for each in (result, clean))
+    assert (found.value, found.low) == pytest.approx((expected.value, expected.low))

@@ -10,6 +10,7 @@ import numpy as np
 from evenhand.core import (
     NO_VALUE,
     Choice,
+    Floats,
     InputError,
     Ints,
     Note,
@@ -25,13 +26,14 @@ from evenhand.core import (
 from evenhand.data.codebook import Codebook
 from evenhand.data.groups import UNKNOWN
 from evenhand.data.labels import MISSING, decode_labels
+from evenhand.data.rows import check_usable
 from evenhand.data.streaming.cells import Cells, aggregate
 from evenhand.data.streaming.dimensions import Dimension, Level
 from evenhand.data.streaming.keys import Key
 from evenhand.data.streaming.sources import Input, Source
 
 MAX_STAGES = 30
-_BLANK, _NO, _YES = range(3)
+_BLANK, _MARKED, _NO, _YES = range(4)
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,9 @@ class Funnel:
             for column in self.stages
         ]
         cells = aggregate(source, codebook, dimensions, levels=levels)
+        cells = _without_unknown_ends(cells)
         answers, people = np.column_stack(cells.levels), cells.sums["people"]
-        passed = ((answers == _YES) * np.arange(1, len(levels) + 1)).max(axis=1)
+        passed = _steps_passed(answers)
         for step, column in enumerate(self.stages):
             if waiting := people[(passed == step) & (answers[:, step] == _BLANK)].sum():
                 raise Question(
@@ -102,4 +105,26 @@ class Funnel:
         labels, _ = decode_labels({column: values}, positive, {column: missing}, codebook.keep_spellings)
         codes = labels[column].codes
         blank = _NO if codebook.blank_is_negative else UNKNOWN if column == self.stages[0] else _BLANK
-        return np.select([codes == MISSING, codes == 1], [blank, _YES], _NO)
+        markers = set(map(codebook.key, missing)).difference(NO_VALUE if codebook.blank_is_negative else ())
+        is_marked = np.array([codebook.key(value) in markers for value in values], bool)
+        marked = UNKNOWN if column == self.stages[0] else _MARKED
+        return np.select([is_marked, codes == MISSING, codes == 1], [marked, blank, _YES], _NO)
+
+
+def _steps_passed(answers: Floats) -> Ints:
+    """The place of each row's last yes."""
+    passed: Ints = ((answers == _YES) * np.arange(1, answers.shape[1] + 1)).max(axis=1)
+    return passed
+
+
+def _without_unknown_ends(cells: Cells) -> Cells:
+    """A value marked as missing straight after the last yes leaves the last stage unknown. After a no, it is known."""
+    answers = np.column_stack(cells.levels)
+    is_next = np.arange(answers.shape[1]) == _steps_passed(answers)[:, None]
+    is_unknown = ((answers == _MARKED) & is_next).any(axis=1)
+    rows = cells.rows.without(int(cells.sums["rows"][is_unknown].sum()), "missing_decision")
+    check_usable(rows, cells.sums["people"][~is_unknown])
+    people = cells.sums["people"][is_unknown].sum()
+    text = f"Left {counted(people, 'person', 'people')} out of every step, since their last stage is marked as unknown."
+    notes = [Note("unknown_stage", text)] if people else []
+    return replace(cells.take(~is_unknown), rows=rows, notes=[*cells.notes, *notes])

@@ -195,7 +195,7 @@ def _parts(audit: AmountAudit) -> Iterator[Finding]:
         brief = f"the data cannot settle {unsettled:,} of the {counted(by.compared, 'part')} by {by.label}"
         yield Finding(f"T{brief[1:]}.", Seriousness.CAUTION, brief)
     if by.unknown:
-        text = f"{counted(by.unknown, 'person', 'people')} had no {by.label}, and count in the whole only."
+        text = f"{counted(by.unknown, 'person', 'people')} had no {by.label}, and counted in the whole only."
         yield Finding(text, Seriousness.CAUTION)
 
 

@@ -76,7 +76,7 @@ def _tally(audit: Audit, by: Parts) -> Finding:
     if alone := len(by.parts) - by.compared:
         text += f" {counted(alone, 'other')} had one group only."
     if by.unknown:
-        text += f" {counted(by.unknown, 'person', 'people')} had no {by.label}, and count in the whole only."
+        text += f" {counted(by.unknown, 'person', 'people')} had no {by.label}, and counted in the whole only."
     if unsettled := counts["inconclusive"]:
         brief = f"the data cannot settle {unsettled:,} of the {counted(by.compared, 'part')} by {by.label}"
         return Finding(text, Seriousness.CAUTION, brief)
