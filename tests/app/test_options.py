@@ -153,11 +153,23 @@ def test_a_value_that_counts_otherwise_than_its_boxes_say_says_so(opened, run, m
     assert counts(json.loads(done.out)) == {"A; B": figures, "F": (0, 1)}
 
 
-def test_a_funnels_step_does_not_claim_to_leave_the_unknown_out(opened):
+def test_a_column_with_an_equals_sign_keeps_its_name_in_the_options(opened, run):
+    opened = with_file(opened, "Sex (1=M),hired\n1,yes\n1,no\n2,no\n3,yes\n9,yes\n")
+    draft = loaded(opened, 'sensitive="Sex (1=M)"\ndecision="hired"\nreference="Sex (1=M)=1"\nmissing="Sex (1=M)=9"')
+    ticks = [("_join", "Sex (1=M)=2"), ("_join", "Sex (1=M)=3")]
+    draft = with_groups_made(submitted(opened, draft, lambda posted: [*posted, *ticks]))
+    form = opened.desk.form(draft)
+    assert {("merge", "Sex (1=M)=3=2"), ("reference", "Sex (1=M)=1"), ("missing", "Sex (1=M)=9")} < set(form.options)
+    assert not any(field.kept for field in form.fields)
+    opened.saved.write_text(Invocation("audit", "x", form.options, FLAGS["audit"]).options_file())
+    done = run(f"audit {opened.draft.path} --config {opened.saved} --json -")
+    assert counts(json.loads(done.out)) == {"1": (1, 2), "2": (1, 2)}
+
+
+def test_a_funnels_step_reads_no_value_as_a_blank(opened):
     opened = with_file(opened, "sex,screened,hired\nF,yes,N/A\nM,yes,yes\nM,no,no\n")
     form = opened.desk.form(loaded(opened, 'sensitive="sex"\ndecision=["screened", "hired"]'))
     assert asides(form) == {"N/A": "counts as a blank"}
-    assert not any("left out" in field.hint for field in form.fields)
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from evenhand.core import Progress, in_a_shell
+from evenhand.core import Progress, in_a_shell, scoped_values
 from evenhand.report import Reportable
 
 #: A flag without its hyphens, and what is typed after it. A switch has "true" or "false".
 Option = tuple[str, str]
+FILTERS = ("where", "exclude")
 
 # A number that is spelt the same once it has been read.
 _BARE_NUMBER = re.compile(r"(0|[1-9][0-9]{0,8})(\.[0-9]{0,3}[1-9])?")
@@ -79,9 +80,16 @@ class Invocation:
         return f"./{self.file_name}" if self.file_name.startswith(("-", "~")) else self.file_name
 
 
-def in_column(column: str, text: str = "") -> str:
-    """``COLUMN=TEXT``. A flag ends the column's name at the first "=", but finds it by its wide form too."""
-    return column.replace("=", "\N{FULLWIDTH EQUALS SIGN}") + f"={text}"
+def in_column(flag: str, column: str, text: str) -> str:
+    """``COLUMN=TEXT``. A filter ends the column's name at the first "=", but finds it by its wide form too."""
+    name = column.replace("=", "\N{FULLWIDTH EQUALS SIGN}") if flag in FILTERS else column
+    return f"{name}={text}"
+
+
+def after_name(name: str, text: str) -> str | None:
+    """The rest of ``NAME=TEXT``, or None if the text is about something else."""
+    [(scope, rest)] = scoped_values(text, [name], "")
+    return None if scope is None else str(rest)
 
 
 def _value(flag: Flag, texts: Sequence[str]) -> str:

@@ -9,11 +9,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from evenhand.app.commands import Flag, Invocation, Option, in_column
+from evenhand.app.commands import FILTERS, Flag, Invocation, Option, after_name, in_column
 from evenhand.app.fields import KEPT
 from evenhand.app.form import PageForm
 from evenhand.app.workers import Work
-from evenhand.core import column_key
 from evenhand.data import Codebook, Preview
 
 # The flags whose text may begin with a column's name.
@@ -63,7 +62,7 @@ def as_posted(draft: Draft, form: PageForm, posted: Sequence[tuple[str, str]]) -
 def with_options(draft: Draft, options: Sequence[Option], flags: Mapping[str, Flag]) -> Draft:
     """The draft with these options pinned. Each replaces the old value of a flag that has only one."""
     replaced = {name for name, _ in options if name == "column-names" or not (name in flags and flags[name].repeats)}
-    filters = [("_filter", text.partition("=")[0].strip()) for name, text in options if name in ("where", "exclude")]
+    filters = [("_filter", text.partition("=")[0].strip()) for name, text in options if name in FILTERS]
     values = [*(option for option in draft.values if option[0] not in replaced), *options, *filters]
     return replace(draft, values=tuple(dict.fromkeys(values)), pinned=draft.pinned | {*options, *filters})
 
@@ -71,9 +70,9 @@ def with_options(draft: Draft, options: Sequence[Option], flags: Mapping[str, Fl
 def with_groups_made(draft: Draft) -> Draft:
     """The values that are ticked as one group, merged under the name that was typed, or the commonest one's."""
     values, key = list(draft.values), Codebook(keep_spellings=("keep-spellings", "true") in draft.values).key
-    for column in dict.fromkeys(text.partition("=")[0] for name, text in values if name == "_join"):
+    for column in dict.fromkeys(text for name, text in values if name == "sensitive"):
         members, typed = (_tied_to(column, flag, values) for flag in ("_join", "_group"))
-        if len(members) > 1 or typed:
+        if len(members) > 1 or (members and typed):
             group = next(iter((typed or members).values())).replace("=", "\N{FULLWIDTH EQUALS SIGN}")
             keys = set(map(key, members.values()))
             sources = [value for value in members.values() if value != group]
@@ -109,14 +108,14 @@ def _option(name: str, text: str) -> Option:
 
 def _tied_to(column: str, flag: str, values: Iterable[Option]) -> dict[Option, str]:
     """The flag's options that begin with the column's name, each with the rest of its text."""
-    parts = ((text, *text.partition("=")) for name, text in values if name == flag)
-    return {(flag, text): rest for text, own, equals, rest in parts if equals and column_key(own) == column_key(column)}
+    rests = {(flag, text): after_name(column, text) for name, text in values if name == flag}
+    return {option: rest for option, rest in rests.items() if rest is not None}
 
 
 def _with_column_renamed(draft: Draft, old: str, new: str) -> Draft:
     """What last year's options say about a column goes with it to this year's name."""
     renamed = {
-        option: (flag, in_column(new, rest))
+        option: (flag, in_column(flag, new, rest))
         for flag in _TIED
         for option, rest in _tied_to(old, flag, draft.pinned).items()
     }

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from evenhand.app.commands import Flag, Option, in_column
+from evenhand.app.commands import Flag, Option, after_name
 from evenhand.app.fields import KEPT, LABELS, Field, Kind, Tick, in_page_words
 from evenhand.core import column_key, counted, listing, quoted, suggestion
 from evenhand.data import FEW_VALUES, ColumnValues, Preview
@@ -197,8 +197,9 @@ class PageForm:
         flag, equals, subject = name.partition("=")
         if not equals:
             return [((flag, text), text) for text in self.texts(flag)]
-        parts = ((text, *text.partition("=")) for text in self.texts(flag))
-        tied = [((flag, text), rest) for text, own, _, rest in parts if rest and _key(own) == _key(subject)]
+        # A limit's or a text's name may be typed with hyphens.
+        names = dict.fromkeys([subject, subject.replace("_", "-")])
+        tied = [((flag, text), rest) for text in self.texts(flag) for own in names if (rest := after_name(own, text))]
         bare = [text for text in self.texts(flag) if column_key(text) in map(column_key, choices)]
         return tied + [((flag, text), text) for text in bare]
 
@@ -212,12 +213,8 @@ class PageForm:
 
 def name_in(flag: str, column: ColumnValues) -> str:
     """The name of a field that gives ``--flag COLUMN=TEXT``."""
-    return f"{flag}={in_column(column.name)[:-1]}"
+    return f"{flag}={column.name}"
 
 
 def is_plain_number(text: str) -> bool:
     return bool(re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text.strip()))
-
-
-def _key(subject: str) -> str:
-    return column_key(subject.replace("-", "_"))

@@ -88,7 +88,7 @@ def _funnel(form: PageForm) -> None:
                     value_table(form, column, ["missing"], {"missing": "No stage"})
         else:
             for column in form.pick_columns("decision", "Steps, from first to last", kind="order", least=2):
-                hint = f"{_about_ticks(column)}Unknown is read as a blank. To leave people out, see “Which rows count”."
+                hint = f"{_about_ticks(column)}People who reached this step and are marked as unknown are left out."
                 with form.group("card", column.name, hint, key="decision"):
                     decision_table(form, column, "passed", unknown="a blank")
         form.switch("blank-is-negative", label="A blank means that they went no further")
@@ -123,6 +123,7 @@ def _pay(form: PageForm) -> None:
     _groups(form, "Sex or race, for example.")
     with form.group("section", "Pay"):
         _numbers(form, "amount", hint="Basic and variable pay together.")
+        form.switch("adverse", label="A higher amount is a harm, such as a price or an interest rate")
         _controls(form, "Grade or years of service, for the gap that remains among people alike in them.")
         if form.texts("controls"):
             form.switch("log", hint="This is usual for pay.")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from evenhand.app.commands import Option, in_column
+from evenhand.app.commands import FILTERS, Option, in_column
 from evenhand.app.fields import LABELS, Field, Tick, ValueRow
 from evenhand.app.form import PageForm, name_in
 from evenhand.core import InputError, counted, listing, quoted, scoped_values, spelling_key
@@ -12,7 +12,6 @@ from evenhand.data import Codebook, ColumnValues, plain_number
 
 # Up to the first number, every value is listed. Past it, the second number are, and a search finds the others.
 _ALL_SHOWN, _SOME_SHOWN = 25, 8
-_FILTERS = ("where", "exclude")
 #: The option that says so, for each flag and value that is ticked.
 Ticked = dict[tuple[str, str], Option]
 
@@ -129,9 +128,9 @@ def _tick(column: ColumnValues, flag: str, label: str, value: str, ticked: Ticke
     label = f"{label}: {value or 'blank'}"
     if option := ticked.get((flag, value)):
         return Tick(*option, label, True)
-    if not value and flag not in _FILTERS:
+    if not value and flag not in FILTERS:
         return None
     if flag == "merge":
         # The values that are to be one group are ticked first, and merged once they have a name.
-        return Tick("_join", in_column(column.name, value), label, ("_join", value) in ticked)
-    return Tick(flag, value if flag == "positive" else in_column(column.name, value), label, False)
+        return Tick("_join", in_column(flag, column.name, value), label, ("_join", value) in ticked)
+    return Tick(flag, value if flag == "positive" else in_column(flag, column.name, value), label, False)
