@@ -57,6 +57,7 @@ from .inprocessing.constrained.models import ConstrainedLogisticRegression as Co
 from .learners.builtin import prepare_learner as prepare_learner
 from .learners.column_settings import has_positions as has_positions
 from .learners.fitted_columns import names_learnt as names_learnt
+from .learners.given_scores import about_seen_rows as about_seen_rows
 from .learners.parts import columns_named as columns_named
 from .learners.training import is_fitted_model as is_fitted_model
 from .lipschitz.classifier import LipschitzClassifier as LipschitzClassifier

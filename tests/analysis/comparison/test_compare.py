@@ -233,3 +233,9 @@ def test_a_method_is_left_out_for_a_missing_extra_or_a_gap_that_it_does_not_supp
     assert list(reasons) == ["adversarial", "contrastive-gan", "adafair for predictive_parity"]
     assert "[neural]" in reasons["adversarial"]
     assert [entry.name for entry in result.models] == ["baseline", "adafair for impact_ratio"]
+
+
+@pytest.mark.parametrize("methods", [["reweighing"], ["drop-drivers"]])
+def test_a_baseline_that_fails_is_named_with_its_cause(methods):
+    with pytest.raises(eh.InputError, match=r"^The baseline failed.*ZeroDivisionError: no luck"):
+        eh.compare(TABLE[:600], "good", **OPTIONS, baseline=Broken(), methods=methods)

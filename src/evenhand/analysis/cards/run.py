@@ -11,7 +11,7 @@ from evenhand.analysis.cards.result import ModelCard
 from evenhand.core import InputError, InputFile
 from evenhand.data import group_label
 from evenhand.metrics import GAPS, Estimate
-from evenhand.models import BaseClassifier, BaseModel, BaseRegressor, can_abstain, load
+from evenhand.models import BaseClassifier, BaseModel, BaseRegressor, about_seen_rows, can_abstain, load
 from evenhand.report import Provenance
 
 
@@ -132,6 +132,8 @@ def _stated_limits(model: Any) -> list[tuple[str, str, float]]:
 def _caveats(model: BaseModel, held_out: dict[str, Any] | None) -> list[str]:
     caveats = ["The file is of an earlier format, which kept neither the training data's sizes nor the fit's warnings."]
     caveats = list(caveats if model.caveats_ is None else model.caveats_)
+    if (premise := about_seen_rows(model)) and premise not in caveats:
+        caveats.append(premise)
     if can_abstain(model):
         caveats.append("It gives no decision where a row and its contrastives disagree.")
     caveats += [text for name, text in (held_out or {}).items() if name in ("abstentions", "worse_than_alike")]

@@ -60,7 +60,7 @@ class Chooser:
         reason = f"Of the models{among}, {'it' if chosen is leader else quoted(leader.name)} {best}"
         if safest is not leader:
             reason += (
-                f", but may be inside by luck. {'This one' if chosen is safest else quoted(safest.name)} is further "
+                f", but may be inside by luck. {quoted(safest.name)} is further "
                 "inside, and behind by no more than chance would explain"
             )
         return chosen, f"{reason}. {about_use}".strip()
@@ -86,7 +86,7 @@ class Chooser:
         lead = leads[(plain := best_of(level)).name]
         value, low, high = (100 * (part or 0) for part in (lead.value, lead.low, lead.high))
         return plain, (
-            f"This one is preferred because it ignores the attribute, which {quoted(chosen.name)} "
+            f"{quoted(plain.name)} is preferred because it ignores the attribute, which {quoted(chosen.name)} "
             f"{chosen.attribute_use}, and is not behind by more than chance would explain: on the same people, that "
             f"model's lead in {self._merit} is {value:.1f} points ({100 * self.judge.confidence:g}% interval "
             f"{low:.1f} to {high:.1f})."

@@ -113,6 +113,7 @@ class ComparisonResult(Reportable):
         findings = words.findings(chosen, self.models, self.columns, judge) if chosen else [self._reason]
         findings += words.ruled_out(chosen, self.models, judge, [use for use in barred if barred[use]])
         findings += [note.text for note in self.notes if note.code == "small_groups"]
+        findings[:0] = premises = [note.text for note in self.notes if note.code == "fitted_elsewhere"]
         sections = [Section("Findings", [Bullets(findings)])]
         if chosen:
             blocks = [
@@ -125,10 +126,12 @@ class ComparisonResult(Reportable):
             f"{counted(self.rows.used, 'row')} of {self.provenance.origin}, to predict {quoted(table.positive)} in "
             f"{quoted(table.y.name)}, with groups by {listing(self.columns)}."
         )
-        notes = [note.text for note in self.notes if note.code != "small_groups"]
+        notes = [note.text for note in self.notes if note.code not in ("small_groups", "fitted_elsewhere")]
         for reason in dict.fromkeys(absence.reason for absence in self.absent):
             notes.append(f"No figures for {listing((a.name for a in self.absent if a.reason == reason), 30)}. {reason}")
         headline = words.headline(chosen, self.models, judge)
+        if premises:
+            headline += " This holds only if no model that was fitted beforehand has learnt from these rows."
         return Document("Search for a fairer model", subtitle, sections, self.verdict or "fail", headline, notes)
 
     def _report(self) -> Document:

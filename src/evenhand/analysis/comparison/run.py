@@ -10,7 +10,7 @@ from evenhand.analysis.comparison.judging import Judge
 from evenhand.analysis.comparison.people import Cohort, Fold, folds_and_test, without_small_groups
 from evenhand.analysis.comparison.records import Absence, Recommendation
 from evenhand.analysis.comparison.result import ComparisonResult
-from evenhand.analysis.comparison.trials import Trials, held_warnings, run_trials
+from evenhand.analysis.comparison.trials import Trials, as_baseline, held_warnings, run_trials
 from evenhand.analysis.training.fitting import note_source
 from evenhand.analysis.training.held_out import audit_classifier
 from evenhand.core import (
@@ -40,7 +40,7 @@ from evenhand.data import (
     read_training_set,
 )
 from evenhand.metrics import checked_confidence, checked_limits
-from evenhand.models import Objective, Problem
+from evenhand.models import Objective, Problem, about_seen_rows
 from evenhand.report import Provenance, records_settings
 
 
@@ -246,7 +246,8 @@ def compare(
         left_out[DROP_DRIVERS] = why
     elif named is None or DROP_DRIVERS in named:
         announce("Finding what drives the baseline's gap")
-        field[3:3] = lighter = without_drivers(field[0], people, folds[0].train, random_state)
+        with as_baseline():
+            field[3:3] = lighter = without_drivers(field[0], people, folds[0].train, random_state)
         left_out |= {} if lighter else {DROP_DRIVERS: "No column was found to drive the baseline's gap."}
     results = run_trials(field, people, folds, time_budget, announce)
     entries = judge.entries(people, results)
@@ -266,6 +267,11 @@ def compare(
             absent.append(
                 Absence(name, "failed" if own.failure else "out_of_time", own.failure or "The time budget ran out.")
             )
+    premises = [
+        Note("fitted_elsewhere", f"About {quoted(entry.name)}: {text}")
+        for entry in entries
+        if (text := about_seen_rows(results[entry.name].entrant.model))
+    ]
     described = None if baseline is None else " ".join(repr(baseline).split())
     return ComparisonResult(
         limits=problem.tolerances,
@@ -278,7 +284,7 @@ def compare(
         recommended=recommended,
         models=entries,
         absent=absent,
-        notes=[*notes, *table.notes, *about_splits, *about_fits],
+        notes=[*notes, *table.notes, *about_splits, *premises, *about_fits],
         model=model,
         provenance=Provenance(table.paths, {"outcome": outcome, "limits": problem.tolerances, "baseline": described}),
         _table=table,
@@ -315,14 +321,17 @@ def _final_test(
     with held_warnings() as warned:
         entries = entrant.entries(people.fit(entrant.model, rest, entrant.dropped))
         model, texts = {entry: (each, warned()) for entry, each in entries}[name]
-        baseline = model if name == BASELINE else seen.fit(results[BASELINE].entrant.model, rest)
+        with as_baseline():
+            baseline = model if name == BASELINE else seen.fit(results[BASELINE].entrant.model, rest)
         notes = [
             Note("final_fit", f"The final fit of {quoted(whose)} warned: {text}")
             for whose, own in ((name, texts), (BASELINE, warned()))
             for text in own
         ]
         # A rare category that fell among the rows set aside is this split's doing, and nothing for the user to fix.
-        before, after = seen.decide(baseline, final), people.decide(model, final)
+        with as_baseline():
+            before = seen.decide(baseline, final)
+        after = people.decide(model, final)
         _, model.held_out_ = audit_classifier(
             model, table.take(final), origin, adverse=judge.problem.adverse, confidence=judge.confidence
         )

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from evenhand.analysis.comparison.entrants import BASELINE, Entrant
 from evenhand.analysis.comparison.people import Cohort, Fold
-from evenhand.core import Announce, Bools, EvenhandWarning, InputError, Ints, visible
+from evenhand.core import Announce, Bools, EvenhandWarning, InputError, Ints, MissingExtraError, Question, visible
 
 
 @dataclass
@@ -39,15 +39,34 @@ def run_trials(
             if own.failure or not (is_owed or time.monotonic() + max(own.seconds, default=0) < deadline):
                 continue
             announce(f"Split {split + 1} of {len(folds)}: {entrant.name}")
-            try:
+            with as_baseline() if entrant.name == BASELINE else _passed_over(entrant, results):
                 _run_once(entrant, people.shown(entrant.reads_uncut), train, held, results)
-            except Exception as error:
-                if entrant.name == BASELINE:
-                    raise
-                cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-                for name in filter(None, (entrant.name, entrant.tighter)):
-                    results[name].failure = visible(" ".join(cause.split())[:400])
     return results
+
+
+@contextmanager
+def _passed_over(entrant: Entrant, results: dict[str, Trials]) -> Iterator[None]:
+    """A failure is recorded, and the comparison goes on."""
+    try:
+        yield
+    except Exception as error:
+        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        for name in filter(None, (entrant.name, entrant.tighter)):
+            results[name].failure = visible(" ".join(cause.split())[:400])
+
+
+@contextmanager
+def as_baseline() -> Iterator[None]:
+    """A failure ends the comparison, and says whose it is."""
+    try:
+        yield
+    except (Question, MissingExtraError):
+        raise
+    except InputError as error:
+        raise InputError(
+            "The baseline failed, and no comparison can go on without it, since every gain and loss is counted "
+            f"against it. {error}"
+        ) from error
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from evenhand.analysis.training.held_out import audit_classifier
 from evenhand.analysis.training.held_out_amounts import audit_regressor
 from evenhand.auditing import AmountResult, AuditResult
-from evenhand.core import EvenhandWarning, InputError, counted, listing, quoted, visible, warn
+from evenhand.core import EvenhandWarning, InputError, Note, counted, listing, quoted, visible, warn
 from evenhand.data import TrainingSet, group_label
 from evenhand.metrics import Estimate
 from evenhand.models import (
@@ -19,6 +19,7 @@ from evenhand.models import (
     FairBoostingClassifier,
     FairClassifier,
     FairRegressor,
+    about_seen_rows,
     can_abstain,
 )
 from evenhand.report import Number, Provenance, with_interval
@@ -121,4 +122,6 @@ def trial_audit(
         warn(f"There are no held-out figures, because a trial on part of the rows failed. {error}")
         return None
     notes = [note for note in divided.notes if note not in table.notes] + divided.about_time(len(later) - len(tested))
+    if premise := about_seen_rows(model):
+        notes.append(Note("fitted_elsewhere", premise))
     return replace(result, notes=[*notes, *result.notes])

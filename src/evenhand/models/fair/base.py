@@ -27,6 +27,7 @@ from evenhand.models.fitting import (
     set_aside,
     stated_limits,
 )
+from evenhand.models.learners import about_seen_rows, fitted_elsewhere
 
 #: A fit holds a number for each pair of groups and, in `FairClassifier`, for each row and group.
 MAX_GROUPS = 200
@@ -178,6 +179,9 @@ class SeveralLimitsClassifier(CostSensitiveClassifier):
             fitted, effects = curve.counts[rule], curve.design_effects
             n_passed, self.certificate_ = certify_all(curve.limits, self.confidence, tests, order, fitted, effects)
             rule = max(order[:n_passed], key=lambda each: curve.gains[each], default=rule)
+        if self.certificate_.certified and (part := fitted_elsewhere(self)):
+            reason = f"{self.certificate_.reason} That holds only if {part} never learnt from these rows."
+            self.certificate_ = replace(self.certificate_, reason=reason)
         self.certified_, self.gaps_ = self.certificate_.certified, {}
         for limit, gap in zip(curve.limits, curve.gaps(rule), strict=True):
             self.gaps_.setdefault(limit.attribute, {})[limit.name] = gap
@@ -191,6 +195,7 @@ class SeveralLimitsClassifier(CostSensitiveClassifier):
             *([] if tests else about_misses(curve, rule, bool(conflict))),
             about_accuracy(curve, rule, plain, self._problem(), self.spares_),
             about_volume(curve, rule, self.spares_),
+            about_seen_rows(self),
         ]
         for text in filter(None, cautions):
             warn(text)

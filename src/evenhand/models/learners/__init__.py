@@ -3,7 +3,7 @@
 from evenhand.models.learners.builtin import AnyLearner, prepare_learner
 from evenhand.models.learners.column_settings import has_positions
 from evenhand.models.learners.fitted_columns import names_learnt
-from evenhand.models.learners.given_scores import RESPONSES, PrefitModel
+from evenhand.models.learners.given_scores import RESPONSES, PrefitModel, about_seen_rows, fitted_elsewhere
 from evenhand.models.learners.logistic import LogisticLearner
 from evenhand.models.learners.outcome_settings import is_monotone, without_outcome_settings
 from evenhand.models.learners.parts import BOOSTERS, columns_named, library_of

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from json import JSONDecodeError
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from evenhand.core import Bools, Floats, InputError, argument, listing
+from evenhand.core import Bools, Floats, InputError, argument, listing, quoted
 from evenhand.data import find_value, truth_of
 from evenhand.models.base import Features, Schema
 from evenhand.models.learners.fitted_columns import fitted_columns
 from evenhand.models.learners.own_columns import OwnColumns
-from evenhand.models.learners.parts import library_of
+from evenhand.models.learners.parts import has_frozen_part, library_of
 from evenhand.models.learners.score_column import checked_scores
-from evenhand.models.learners.training import asked
+from evenhand.models.learners.training import asked, is_fitted_model
 
 RESPONSES = ("predict_proba", "decision_function", "predict")
 
@@ -49,7 +50,7 @@ class PrefitModel:
             raise InputError(f"estimator must be a classifier{wanted}, and {type(estimator).__name__} is not.")
         encoder = fitted_columns(estimator, features, estimator)
         # A copy, so that refitting the original cannot move the scores from under the thresholds.
-        return cls(deepcopy(estimator), encoder.names, methods[0], _positive_position(estimator, labels), encoder)
+        return cls(_copied(estimator), encoder.names, methods[0], _positive_position(estimator, labels), encoder)
 
     def scores(self, features: Features) -> Floats:
         """Higher for the positive label, on the model's own scale."""
@@ -110,6 +111,30 @@ class PrefitModel:
         return answer[:, 0] if answer.shape[1:] == (1,) else answer
 
 
+def fitted_elsewhere(model: Any) -> str | None:
+    """In words, the part of one of Evenhand's models that it did not fit. No fold can hide a row from that part."""
+    settings = model.get_params(deep=False)
+    if settings.get("score_column") is not None:
+        return f"the model behind the scores in column {quoted(settings['score_column'])}"
+    if settings.get("init_model") is not None:
+        return "the booster that it adds trees to"
+    if (estimator := settings.get("estimator")) is None:
+        return None
+    is_fitted = settings.get("prefit") or is_fitted_model(estimator) or has_frozen_part(estimator)
+    return "the estimator that was fitted beforehand" if is_fitted else None
+
+
+def about_seen_rows(model: Any) -> str | None:
+    """The premise of every figure for new people, where part of the model was `fitted_elsewhere`."""
+    if (part := fitted_elsewhere(model)) is None:
+        return None
+    return (
+        f"The figures for new people hold only if {part} never learnt from these rows, which Evenhand cannot tell. "
+        "If it did, the gaps and the accuracy can be far too hopeful, and any certificate or pass is void: use rows "
+        "that it has not seen, or let Evenhand fit the estimator."
+    )
+
+
 def _check_fitted(estimator: Any) -> None:
     """Only scikit-learn has a convention for that. Any other model is simply asked."""
     try:
@@ -119,6 +144,16 @@ def _check_fitted(estimator: Any) -> None:
         raise InputError(
             f"{argument('prefit', True)} needs a fitted classifier as estimator. clone() and GridSearchCV undo its "
             "fit unless it is wrapped in sklearn.frozen.FrozenEstimator."
+        ) from error
+
+
+def _copied(estimator: Any) -> Any:
+    try:
+        return deepcopy(estimator)
+    except JSONDecodeError as error:
+        raise InputError(
+            "LightGBM cannot read this model back, which happens when a setting such as categorical_feature names "
+            "columns. Give them by position and fit it again, or give the estimator unfitted."
         ) from error
 
 
