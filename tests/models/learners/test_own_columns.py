@@ -251,6 +251,25 @@ def test_a_saved_model_keeps_its_columns(name):
     assert_allclose(loaded.predict_proba(TEXT), model.predict_proba(X))
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("named", ["name:region", ["region"]])
+@pytest.mark.parametrize("rows", [X, X.assign(region=X["region"].cat.codes)])
+def test_lightgbms_categories_by_name_are_those_by_position_and_can_be_saved(named, rows):
+    model, file = unaware(lgbm(categorical_feature=named, n_estimators=3), rows), io.BytesIO()
+    eh.save(model, file)
+    file.seek(0)
+    trusted = ["collections.OrderedDict", "lightgbm.basic.Booster", "lightgbm.sklearn.LGBMClassifier"]
+    alone = lgbm(n_estimators=3).fit(rows[OWN.columns], y, categorical_feature=["region"])
+    assert_allclose(eh.load(file, trusted=trusted).predict_proba(rows), alone.predict_proba(rows[OWN.columns]))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_fitted_lightgbm_that_cannot_read_itself_back_is_refused_with_the_cause():
+    fitted = lgbm(categorical_feature="name:region", n_estimators=3).fit(OWN, y)
+    with pytest.raises(eh.InputError, match="by position"):
+        eh.ThresholdClassifier("sex", estimator=fitted, prefit=True).fit(X, y)
+
+
 def test_no_estimator_ends_a_comparison():
     estimators = {"early": STOPPING["xgboost"][0], "cat": AS_ALONE["catboost, by name"]()}
     estimators["unclear"] = xgb(monotone_constraints=(0, 1))

@@ -98,7 +98,7 @@ class ColumnSetting:
             return np.flatnonzero(origins == place(entry)).tolist()
 
         moved: Any
-        if self.kind == "lists":
+        if self.kind != "values":
             is_nested = isinstance(self.value[0], list)
             moved = list(map(spread, self.value)) if is_nested else spread(self.value)
             moved = str(moved) if library_of(self.part) == "xgboost" else moved

@@ -59,8 +59,8 @@ def feeding(estimator: Any, features: Features, weights: Floats) -> tuple[Any, D
     is_own = is_numeric or takes_categories or any(setting.kind == "categories" for setting in settings)
     moved = unfitted_copy(estimator)
     for setting in column_settings(moved):
-        # LightGBM itself takes no constraint by name.
-        is_foreign = setting.names and setting.kind != "categories" and library_of(setting.part) == "lightgbm"
+        # LightGBM itself takes no setting by name.
+        is_foreign = setting.names and library_of(setting.part) == "lightgbm"
         if is_foreign or not is_own:
             setting.move_to(np.arange(len(schema.names)) if is_own else matrix.origins, schema)
     return moved, _with_categories(parts, features) if is_own else matrix
