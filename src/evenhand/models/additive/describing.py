@@ -9,7 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from evenhand.data import plain_number
-from evenhand.models.additive.learners import of_booster, of_ensemble, of_line, of_naive_bayes, summed
+from evenhand.models.additive.learners import of_ensemble, of_line, of_naive_bayes, summed
+from evenhand.models.additive.lightgbm_trees import of_booster, of_own_lightgbm
 from evenhand.models.additive.terms import MILLION, AdditiveModel, Fork, Leaf, lookup
 from evenhand.models.amounts.regressions import LeastSquaresRegression, TreeRegression
 from evenhand.models.amounts.regressor import FairRegressor
@@ -30,7 +31,7 @@ from evenhand.models.preprocessing.base import LearnerClassifier
 
 ADDITIVE_MODELS = (
     "FairBoostingClassifier, ConstrainedLogisticRegression and ConstrainedLinearSVC; and, with a built-in estimator, "
-    "LogisticRegression or LinearSVC, "
+    "LGBMClassifier, LogisticRegression or LinearSVC, "
     "AdaFair, AdaBoost, SMOTEBoost, the unaware, reweighing, resampling, massaging, adaptive reweighting and "
     "contrastive classifiers, the counterfactual models at level 1, FairClassifier with single_model, and "
     "FairRegressor for a mean gap where it infers no groups"
@@ -76,6 +77,8 @@ def _of_learner(schema: Schema, learner: object) -> AdditiveModel | None:
             getattr(part, "commonest", 0) is not None for part in encoder.parts
         ):
             return of_line(schema, encoder, np.append(line.coef_, line.intercept_))
+        case Learner() if type(learner.estimator).__name__ == "LGBMClassifier":
+            return of_own_lightgbm(schema, learner)
     return None
 
 

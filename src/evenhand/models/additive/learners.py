@@ -1,8 +1,6 @@
-"""The terms of each built-in learner."""
+"""The terms of a line, of AdaBoost's family and of naive Bayes."""
 
-import json
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +8,7 @@ import numpy as np
 
 from evenhand.core import Floats, Ints
 from evenhand.models.additive.terms import BEYOND, MILLION, AdditiveModel, Fork, Leaf, Slope, all_codes, lookup
-from evenhand.models.base import MISSING_CODE, UNSEEN_CODE, DenseEncoder, Features, NumberEncoding, Schema, made_up
+from evenhand.models.base import MISSING_CODE, UNSEEN_CODE, DenseEncoder, NumberEncoding, Schema
 from evenhand.models.inprocessing.boosting.binning import CategoryBins
 from evenhand.models.inprocessing.boosting.trees import TreeEnsemble
 from evenhand.models.learners.naive_bayes import NaiveBayesLearner
@@ -41,29 +39,6 @@ def of_line(schema: Schema, encoder: DenseEncoder, coefficients: Floats) -> Addi
                 trees.append(Fork(j, known, Leaf(0.0), codes=part.codes))
             typical.append(UNSEEN_CODE if part.commonest is None else part.commonest)
     return summed(schema, trees, coefficients[-1], slopes=tuple(slopes), population="typical", typical=tuple(typical))
-
-
-def of_booster(schema: Schema, booster: Any, inputs: Callable[[Features], Floats]) -> AdditiveModel | None:
-    """``inputs`` gives the booster's matrix. None for trees with linear leaves, or that take 0 for missing."""
-    dumped = booster.dump_model()["tree_info"]
-    if re.search(r'"leaf_const"|"missing_type": "Zero"', json.dumps(dumped)):
-        return None
-    own = [all_codes(feature) for feature in schema.features]
-    theirs = inputs(made_up(schema, [np.resize(codes, max(map(len, own))) for codes in own]))
-
-    def read(node: dict[str, Any]) -> Fork | Leaf:
-        if "leaf_value" in node:
-            return Leaf(float(node["leaf_value"]), max(node.get("leaf_count", 1), 1))
-        j, threshold = node["split_feature"], node["threshold"]
-        fork = Fork(j, read(node["left_child"]), read(node["right_child"]))
-        if node["decision_type"] == "==":
-            is_left = np.isin(theirs[: len(own[j]), j], [int(code) for code in str(threshold).split("||")])
-            return replace(fork, codes=tuple(own[j][is_left].tolist()))
-        # Where training had no missing value, LightGBM reads one as 0.
-        missing_left = node["default_left"] if node["missing_type"] == "NaN" else threshold >= 0
-        return replace(fork, threshold=float(threshold), missing_left=missing_left)
-
-    return summed(schema, [read(tree["tree_structure"]) for tree in dumped])
 
 
 def of_ensemble(schema: Schema, ensemble: TreeEnsemble) -> AdditiveModel:
