@@ -289,6 +289,7 @@ def audit_counterfactual(
         fits=measured.fits,
         forms=measured.mechanisms.forms,
         checks=measured.checks,
+        _positive=getattr(model, "positive_", None) if positive is None else positive,
         confidence=confidence,
         rows=dataset.rows,
         notes=[

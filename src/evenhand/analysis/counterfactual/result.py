@@ -107,6 +107,7 @@ class CounterfactualResult(RecordResult):
     fits: bool | None = None
     forms: dict[str, list[str]] = field(default_factory=dict)
     checks: list[ResidualCheck] = field(default_factory=list)
+    _positive: object = field(default=None, repr=False)
 
     @property
     def _doubts(self) -> list[str]:
@@ -192,7 +193,9 @@ class CounterfactualResult(RecordResult):
             DotPanel(f"{title}{proviso}", figures, percent=self._decides, from_zero=title != "Mean change")
             for title, figures in (shares or means).items()
         ]
-        footnote = "Gain and lose are shares of the group whose positive decision would come or go. " if shares else ""
+        named = "" if self._positive is None else f", {quoted(self._positive)},"
+        meaning = f"Gain and lose are shares of the group whose positive decision{named} would come or go"
+        footnote = f"{meaning}, whether it helps or harms. " if shares else ""
         if len(shown) < len(self.effects):
             footnote += f"These are the {len(shown)} largest of {len(self.effects)} effects."
         # The chart would cut a long label in the middle, where the arrow is.
