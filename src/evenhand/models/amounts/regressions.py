@@ -10,7 +10,7 @@ from evenhand.core import Floats, InputError, argument_name, joined, suggestion
 from evenhand.data import combined, merged, number_bits
 from evenhand.models.base import DenseEncoder, Features, check_regressor, check_stop, one_blas_thread
 from evenhand.models.learners import Learner, as_people, asked, fitted_copy, import_lightgbm, is_fitted_model
-from evenhand.models.learners.trees import TreeLearner
+from evenhand.models.learners.trees import TreeLearner, growth_with, tree_settings
 
 
 @dataclass(frozen=True)
@@ -47,23 +47,16 @@ class TreeRegression:
 
 
 def _tree_settings(n_rows: int, people: int) -> dict[str, Any]:
-    """Capacity grows with the people. Under squared error, a leaf's Hessian is the number of people in it."""
-    growth, least = float(np.clip(np.log10(people / 1_000) / 2, 0, 1)), min(20, people / 20)
-    return {
+    """Where they differ from a classifier's. Under squared error, a leaf's Hessian is the number of people in it."""
+    growth, least = growth_with(people), min(20, people / 20)
+    return tree_settings(n_rows, people, 1) | {
         "objective": "regression",
         "num_iterations": round(100 + 100 * growth),
         "learning_rate": 0.05 + 0.03 * growth,
-        "num_leaves": int(np.clip(np.sqrt(people) / 10, 4, 63)),
         "lambda_l2": least,
         "min_sum_hessian_in_leaf": least,
-        "min_data_in_leaf": 0,
-        "min_data_in_bin": 1,
         "min_data_per_group": max(1, round(least * n_rows / people)),
-        "cat_smooth": min(10, people / 50) * n_rows / people,
-        "feature_pre_filter": False,
-        "deterministic": True,
-        "force_col_wise": True,
-        "verbosity": -1,
+        "num_threads": 0,
     }
 
 

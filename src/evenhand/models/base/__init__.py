@@ -14,6 +14,7 @@ from evenhand.models.base.regressor import BaseRegressor, check_regressor
 from evenhand.models.base.representation import BaseRepresentation
 from evenhand.models.base.safeguards import (
     ROUNDING,
+    accuracies,
     check_cells,
     check_groups,
     is_collapsed,

@@ -66,18 +66,25 @@ def warn_if_collapsed(acceptance_rate: float, data: TrainingData, has_volume: bo
     )
 
 
-def about_doing_worse(counts: Floats, objective: str, costs: Floats, rows: str) -> str | None:
-    """If a model with these ``counts`` on those ``rows`` does worse than deciding everyone alike.
+def accuracies(counts: Floats, objective: str, costs: Floats) -> tuple[str, Floats, float]:
+    """The name of the measure, its value for each row of confusion counts, and that of deciding everyone alike.
 
     ``costs`` are of a false positive and a false negative. Accepting everyone errs on each negative, and rejecting
     everyone on each positive.
     """
-    tp, fp, fn, tn = counts
-    if not (sizes := np.array([fp + tn, tp + fn])).all():
-        return None
+    tp, fp, fn, tn = counts[0]
+    sizes = np.array([fp + tn, tp + fn])
     measure = ("cost-weighted " if np.ptp(costs) else "") + objective.replace("_", " ")
     costs = costs / sizes if objective == "balanced_accuracy" else costs
-    own, alike = 1 - np.array([costs @ [fp, fn], (costs * sizes).min()]) / (costs @ sizes)
+    return measure, 1 - counts[:, 1:3] @ costs / (costs @ sizes), (costs * sizes).max() / (costs @ sizes)
+
+
+def about_doing_worse(counts: Floats, objective: str, costs: Floats, rows: str) -> str | None:
+    """If a model with these ``counts`` on those ``rows`` does worse than deciding everyone alike."""
+    tp, fp, fn, tn = counts
+    if not (fp + tn and tp + fn):
+        return None
+    measure, (own,), alike = accuracies(np.array([counts]), objective, costs)
     if own >= alike - ROUNDING:
         return None
     return (

@@ -17,9 +17,13 @@ Seed = int | np.random.RandomState | None
 Objective = Literal["accuracy", "balanced_accuracy"]
 OBJECTIVES = get_args(Objective)
 MONOTONE = ("monotone_constraints", "monotone_constraint", "monotonic_cst", "mc")
-# These follow the sorted labels, in scikit-learn, LightGBM, XGBoost and CatBoost.
-_BY_ORDER = (*MONOTONE, "scale_pos_weight", "priors", "class_prior", "class_weights")
-_CLASS_WEIGHTS = ("class_weight", "class_weights", "auto_class_weights", "scale_pos_weight", "is_unbalance")
+# The settings of scikit-learn, LightGBM, XGBoost and CatBoost that speak of the labels. Some name them.
+_BY_LABEL, _PRIORS = ("class_weight", "class_weights"), ("priors", "class_prior")
+_CLASS_WEIGHTS = (*_BY_LABEL, "scale_pos_weight", "auto_class_weights", "is_unbalance")
+# These follow the sorted labels.
+_BY_ORDER = (*MONOTONE, *_PRIORS, "scale_pos_weight", "class_weights")
+#: All that would be wrong for an estimator that learns something other than the outcome.
+OF_THE_OUTCOME = (*MONOTONE, *_PRIORS, *_CLASS_WEIGHTS, "base_score")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -86,7 +90,7 @@ def check_label_settings(settings: Mapping[str, Any], labels: Sequence[Any]) -> 
             continue
         if isinstance(value, FrozenEstimator) and hasattr(value, "classes_"):
             _check_frozen_part(value, labels)
-        if name in ("class_weight", "class_weights") and isinstance(value, Mapping):
+        if name in _BY_LABEL and isinstance(value, Mapping):
             is_reversed = any(key in labels and key != labels.index(key) for key in value)
         elif name == "pos_label":
             is_reversed = list(labels) != [0, 1]

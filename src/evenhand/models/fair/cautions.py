@@ -7,7 +7,7 @@ from scipy.optimize import linprog
 
 from evenhand.core import Floats, joined, quoted
 from evenhand.metrics import balanced_accuracy
-from evenhand.models.base import ROUNDING
+from evenhand.models.base import ROUNDING, accuracies
 from evenhand.models.fair.curve import Curve
 from evenhand.models.fitting import AttributeLimit, Problem, outcome_sizes
 
@@ -42,19 +42,13 @@ def about_misses(curve: Curve, rule: int, in_conflict: bool) -> list[str]:
 
 def about_accuracy(curve: Curve, rule: int, plain: Floats, problem: Problem, is_reversed: bool) -> str | None:
     """If the rule does far worse than the model with the counts ``plain``."""
-    before, after = (counts.sum(axis=0)[:: -1 if is_reversed else 1] for counts in (plain, curve.counts[rule]))
-    sizes = outcome_sizes(before)
-    priced = problem.in_counts(sizes)
-    all_wrong = problem.error_costs(sizes) * sizes
-    was, now = (1 - float(priced.cost(counts)) / all_wrong.sum() for counts in (before, after))
-    alike = all_wrong.max() / all_wrong.sum()
+    counts = np.array([plain.sum(axis=0), curve.counts[rule].sum(axis=0)])[:, :: -1 if is_reversed else 1]
+    costs = np.array([problem.false_positive_cost, problem.false_negative_cost])
+    measure, (was, now), alike = accuracies(counts, problem.objective, costs)
     is_worse = now < alike - ROUNDING and curve.volume is None
     is_costly = was - now >= min(_LARGE, max(_NOTICEABLE, (was - alike) / 2))
     if not (is_worse or is_costly):
         return None
-    measure = problem.objective.replace("_", " ")
-    if problem.false_positive_cost != problem.false_negative_cost:
-        measure = f"cost-weighted {measure}"
     if not is_costly:
         return (
             f"The model does worse than deciding everyone alike: expect {measure} of {now:.1%}, against {alike:.1%}. "

@@ -3,11 +3,9 @@
 import re
 from typing import Any
 
-from evenhand.models.base.settings import MONOTONE
+from evenhand.models.base.settings import MONOTONE, OF_THE_OUTCOME
 from evenhand.models.learners.parts import all_parts, candidates, library_of, settings_of
 from evenhand.models.learners.training import unfitted_copy
-
-_OF_THE_LABELS = ("class_weight", "class_weights", "scale_pos_weight", "priors", "class_prior", "base_score")
 
 
 def is_monotone(estimator: Any) -> bool:
@@ -29,6 +27,6 @@ def without_outcome_settings(estimator: Any) -> Any:
     estimator = unfitted_copy(estimator)
     for part in all_parts(estimator):
         own = [name for name, value in settings_of(part).items() if value is not None]
-        if names := [name for name in own if name in (*MONOTONE, *_OF_THE_LABELS)]:
+        if names := [name for name in own if name in OF_THE_OUTCOME]:
             part.set_params(**dict.fromkeys(names))
     return estimator

@@ -92,11 +92,16 @@ def _threads(n_cells: int) -> int:
     return 0 if n_cells >= _CELLS_FOR_THREADS else 1
 
 
+def growth_with(people: int) -> float:
+    """From 0 at a thousand people to 1 at a hundred thousand."""
+    return float(np.clip(np.log10(people / 1_000) / 2, 0, 1))
+
+
 def tree_settings(n_rows: int, weight: float, n_columns: int) -> dict[str, Any]:
     """Capacity grows with the people, since a fixed size would memorise a hundred and waste a million."""
     # Rounding keeps the last digit of a sum from choosing between two models.
     people = round(weight)
-    growth = float(np.clip(np.log10(people / 1_000) / 2, 0, 1))
+    growth = growth_with(people)
     # LightGBM's limits on categories count rows, of which each holds this many people.
     people_per_row = people / n_rows
     return {
