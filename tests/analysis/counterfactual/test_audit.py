@@ -112,3 +112,11 @@ def test_a_coin_drawn_from_the_row_is_noted(row_id):
 def test_bad_input_is_a_clear_error(options, message):
     with pytest.raises(eh.InputError, match=message):
         eh.audit_counterfactual(DATA[:200], graph=EDGES[:1], **options)
+
+
+def test_the_report_names_the_decision_that_is_gained():
+    rows = pl.DataFrame({"sex": ["F", "M"] * 20})
+    result = eh.flip_test(
+        rows, lambda some: some["sex"].replace({"F": "denied", "M": "lent"}), sensitive="sex", positive="denied"
+    )
+    assert 'positive decision, "denied", would come or go' in " ".join(str(result).split())
