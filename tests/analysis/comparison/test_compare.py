@@ -179,6 +179,11 @@ def test_the_model_in_use_is_the_baseline_and_keeps_the_attribute_that_it_reads(
     assert "ColumnTransformer" in result.to_html()
 
 
+def test_a_pipeline_that_names_a_dropped_column_is_not_told_to_use_the_attribute():
+    with pytest.raises(eh.InputError, match='reads "gone" by name, and this fit has no such column'):
+        eh.UnawareClassifier("group", estimator=reading("skill", "gone")).fit(X, y)
+
+
 def test_a_pipeline_that_names_a_hidden_attribute_is_told_so():
     with pytest.raises(eh.InputError, match=r'reads "group".*use_sensitive=True'):
         eh.FairClassifier("group", estimator=reading("skill", "group")).fit(X.to_pandas(), y)

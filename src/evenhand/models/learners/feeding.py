@@ -113,7 +113,13 @@ def _marks_missing(part: Any) -> bool:
 
 
 def _check_picks(estimator: Any, schema: Schema) -> None:
-    if absent := sorted(columns_named(estimator) - set(schema.names)):
+    absent = sorted(columns_named(estimator) - set(schema.names))
+    if unknown := [name for name in absent if name not in schema.others]:
+        raise InputError(
+            f"The Pipeline reads {listing(unknown)} by name, and this fit has no such column. A ColumnTransformer "
+            "that picks by type, with make_column_selector, can do without one."
+        )
+    if absent:
         raise InputError(
             f"The Pipeline reads {listing(absent)}, which the model does not give it. Sensitive columns are no "
             f"features: take them out of its ColumnTransformer, or allow them with {argument('use_sensitive', True)}."
