@@ -27,8 +27,10 @@ class Timing:
     """day, week, month, quarter or year."""
     since: str | None = None
     """Ignore the periods before the one that holds this date, such as 2026-04-01."""
+    until: str | None = None
+    """Ignore the period that holds this date, and later ones. Give today's date to judge finished periods only."""
     date_format: str | None = None
-    """The pattern of dates that could be read in two ways, such as %d/%m/%Y."""
+    """The pattern of dates that could be read in two ways, such as %d/%m/%Y, or %s for Unix times."""
 
 
 def monitor(
@@ -45,7 +47,8 @@ def monitor(
 ) -> int:
     """Follow the gaps in a decision log by period, and exit with 1 on an alarm.
 
-    Alarms allow for repeated looks. Without --limit, any proven gap raises one.
+    Alarms allow for repeated looks. Without --limit, any proven gap raises one. With no alarm, it exits with 3
+    if the last period before --until has no rows.
     """
     from evenhand import auditing
 
@@ -56,4 +59,4 @@ def monitor(
     with progress_display("Reading") as advance:
         result = auditing.monitor(files, **options, progress=advance)
     output.deliver(result)
-    return int(result.alarm)
+    return 1 if result.alarm else 3 if result.stale else 0

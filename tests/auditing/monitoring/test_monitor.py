@@ -1,4 +1,5 @@
-from datetime import date
+import json
+from datetime import UTC, date, datetime
 
 import numpy as np
 import polars as pl
@@ -116,3 +117,69 @@ def test_a_date_format_that_loses_the_period_is_refused(written, date_format, pe
 def test_a_time_of_day_may_follow_any_date():
     assert periods("20260315103000", date_format="%Y%m%d%H%M%S", since="2026-03-01T00:00:00") == ["2026-03"]
     assert periods("2026", date_format="%Y", period="year") == ["2026"]
+
+
+def loans(months):
+    """In each month, 500 of each group apply, and so many are approved. Every other applicant would repay."""
+    rows = [
+        (date(2026, month, 15), group, "Approved" if n < approved else "Declined", n % 2, n)
+        for month, by_group in months.items()
+        for group, approved in zip("ab", by_group, strict=True)
+        for n in range(500)
+    ]
+    return pl.DataFrame(rows, ["at", "g", "c", "repaid", "n"], orient="row")
+
+
+LOANS = {"sensitive": "g", "decision": "c", "time": "at", "positive": "Approved"}
+
+
+@pytest.mark.parametrize(
+    "is_known", [pl.col("at").dt.month() == 1, pl.col("c") == "Approved"], ids=["late", "accepted"]
+)
+@pytest.mark.parametrize("options", [{}, {"cluster": "n"}, {"since": "2026-02-01"}], ids=str)
+def test_a_gap_in_decisions_does_not_wait_for_outcomes(is_known, options):
+    log = loans({1: (250, 250), 2: (250, 250), 3: (250, 100)}).with_columns(repaid=pl.when(is_known).then("repaid"))
+    result, alone = eh.monitor(log, **LOANS, outcome="repaid", **options), eh.monitor(log, **LOANS, **options)
+    assert (result.first_alarm, result.rows) == ("2026-03", alone.rows)
+    assert "without_outcome" in [note.code for note in result.notes]
+    table = result.to_frame()
+    assert table.filter(gap="demographic_parity").equals(alone.to_frame())
+    assert table.filter(gap="demographic_parity")["value"][-1] == pytest.approx(0.3)
+
+
+def test_error_rates_rest_on_the_rows_with_an_outcome():
+    log = loans({1: (250, 200), 2: (250, 100)}).with_columns(pl.when(pl.col("at").dt.month() == 1).then("repaid"))
+    first, second = eh.monitor(log, **LOANS, outcome="repaid").attributes[0].periods
+    assert first.gaps["equalized_odds"].value == pytest.approx(0.1)
+    assert (second.gaps["equalized_odds"].value, second.gaps["equalized_odds"].alarm) == (None, False)
+
+
+def test_periods_without_rows_are_named():
+    result = eh.monitor(loans({2: (9, 9), 5: (9, 9)}), **LOANS, since="2026-01-20")
+    (note,) = result.notes
+    assert (note.code, result.stale) == ("empty_periods", False)
+    assert note.text.endswith("3 months, the latest first: 2026-04, 2026-03 and 2026-01.")
+
+
+@pytest.mark.parametrize(
+    ("until", "code", "left_out"),
+    [("2026-02-20", 0, 1000), ("2026-03-01", 3, 1000), ("2026-04-01", 1, 0), ("2027-01-01", 1, 0)],
+)
+def test_only_finished_periods_are_judged_and_a_log_that_stopped_is_no_pass(run, until, code, left_out):
+    loans({1: (250, 250), 3: (250, 100)}).write_parquet("log.parquet")
+    done = run(f"monitor log.parquet --sensitive g --decision c --positive Approved --time at --until {until} --json -")
+    assert (done.code, json.loads(done.out)["rows"]["excluded"].get("later_period", 0)) == (code, left_out)
+
+
+@pytest.mark.parametrize("unit", [1, 10**3, 10**6, 10**9])
+def test_unix_times_are_read_in_any_unit(unit):
+    midnight = int(datetime(2026, 3, 1, tzinfo=UTC).timestamp())
+    times = [(midnight - 1) * unit, midnight * unit]
+    assert periods(times, date_format="%s", period="day") == ["2026-02-28", "2026-03-01"]
+    with pytest.raises(eh.InputError, match="Unix times, give"):
+        periods(times)
+
+
+def test_other_numbers_are_no_unix_times():
+    with pytest.raises(eh.InputError, match="no Unix times"):
+        periods(20260301, date_format="%s")

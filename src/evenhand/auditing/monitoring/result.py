@@ -63,6 +63,8 @@ class MonitorResult(RecordResult):
         Whether any period raised an alarm.
     first_alarm : str or None
         The earliest period with an alarm.
+    stale : bool
+        Whether the last period before ``until`` has no usable row, as when the log has stopped.
     period : str
         The length of a period, such as ``"month"``.
     attributes : list of Track
@@ -86,6 +88,7 @@ class MonitorResult(RecordResult):
     limits: dict[str, float]
     rows: Rows
     attributes: list[Track]
+    stale: bool = False
 
     @property
     def alarm(self) -> bool:
@@ -117,7 +120,7 @@ class MonitorResult(RecordResult):
         return tidy_frame(records, attribute=str, period=str, gap=str, **figures)
 
     def _brief(self) -> str:
-        status = f"alarm, first in {self.first_alarm}" if self.alarm else "quiet"
+        status = f"alarm, first in {self.first_alarm}" if self.alarm else "stale" if self.stale else "quiet"
         return (
             f"{status}, {counted(self.rows.used, 'row')} over {counted(len(self.attributes[0].periods), self.period)}"
         )
@@ -157,6 +160,9 @@ class MonitorResult(RecordResult):
         ]
         sections = {f"By {track.label}": exhibits(track) for track in self.attributes}
         document = self._document("Fairness monitor", subtitle, findings, sections)
+        if self.stale and not self.alarm:
+            headline = f"No alarm, but the last finished {self.period} has no usable row. The latest is {periods[-1]}."
+            return replace(document, status="inconclusive", headline=headline)
         if not self.alarm:
             return replace(document, status="quiet", headline="No gap was shown to be outside its limit.")
         return replace(document, status="alarm", headline=f"A gap was outside its limit, first in {self.first_alarm}.")

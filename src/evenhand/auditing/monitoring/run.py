@@ -1,38 +1,35 @@
-"""`monitor`: one pass over a decision log, then each period's gaps and alarms."""
+"""`monitor`: the sums of a decision log, then each period's gaps and alarms."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from evenhand.auditing.monitoring.alarms import find_alarms
-from evenhand.auditing.monitoring.periods import PeriodName, find_calendar, period_dimension
+from evenhand.auditing.monitoring.periods import PeriodName, Span, find_calendar, period_dimension
 from evenhand.auditing.monitoring.result import MonitorResult, Period, PeriodGap, Track
 from evenhand.auditing.roles import decision_codebook
-from evenhand.core import InputError, Note, Progress, argument_name, check_flag, counted, quoted
+from evenhand.core import InputError, Ints, Note, Progress, check_flag, counted, joined, quoted
 from evenhand.data import (
-    TIME_OF_DAY,
     UNKNOWN,
     Bins,
     Cells,
     Codebook,
     DecimalMark,
     Filter,
-    GroupSums,
     ReadOptions,
     Sums,
     WeightKind,
     aggregate,
     attribute_dimension,
     attribute_groups,
-    group_label,
     open_source,
-    read_dates,
     tidy_count,
 )
-from evenhand.metrics import GAPS, Estimate, Limits, checked_confidence, checked_limits, favorable_rate
+from evenhand.metrics import GAPS, Estimate, Gap, Limits, checked_confidence, checked_limits, favorable_rate
 from evenhand.report import Provenance, records_settings
 
 
@@ -57,6 +54,7 @@ def monitor(
     confidence: float = 0.95,
     limits: Limits | None = None,
     since: date | str | None = None,
+    until: date | str | None = None,
     missing: Any = None,
     merge: Mapping[Any, Any] | None = None,
     bins: Bins | None = None,
@@ -95,7 +93,7 @@ def monitor(
     threshold : float, default=None
         A decision is positive where ``score >= threshold``.
     outcome : str, default=None
-        The column of true outcomes. Without it, there are selection rates and impact ratios only.
+        The column of true outcomes, for error rates. A row without one still counts in the gaps that need none.
     positive : object or list, default=None
         The value or values that count as positive. Not needed for 0/1, true/false or yes/no.
     adverse : bool, default=False
@@ -117,6 +115,8 @@ def monitor(
         and, with ``outcome``, any in equalized odds.
     since : date or str, default=None
         Ignore the periods before the one that holds this date, such as those whose alarms were dealt with.
+    until : date or str, default=None
+        Ignore the period that holds this date, and later ones. With today's date, only finished periods are judged.
     missing : object, list or dict, default=None
         Values that mean unknown, such as "Decline to state": a value, a list, or ``{column: values}``.
     merge : dict, default=None
@@ -136,7 +136,7 @@ def monitor(
     intersections : bool, default=True
         Whether to audit the intersection of several sensitive columns.
     date_format : str, default=None
-        A ``strptime`` pattern, for dates in text that could be read in two ways.
+        A ``strptime`` pattern, for dates in text that could be read in two ways, or ``"%s"`` for Unix times.
     sheet : str, default=None
         The sheet of a workbook.
     encoding : str, default=None
@@ -169,7 +169,7 @@ def monitor(
         ["demographic_parity"] if outcome is None else ["demographic_parity", "equalized_odds"], 0.0
     )
     followed = checked_limits(limits or any_gap, outcome is not None)
-    start = read_dates([re.sub(TIME_OF_DAY, "", str(since or ""))], argument_name("since"))[0]
+    span = Span.of(calendar, since, until)
     codebook = decision_codebook(
         Codebook(
             sensitive,
@@ -197,68 +197,104 @@ def monitor(
     )
     source = open_source(data, codebook, ReadOptions(sheet, encoding, column_names), progress)
     dimensions = [attribute_dimension(codebook, column) for column in codebook.sensitive]
-    cells = aggregate(
-        source, codebook.in_parts(), [*dimensions, period_dimension(codebook, time, calendar, date_format)]
-    )
+    dimensions.append(period_dimension(codebook, time, calendar, date_format))
+    everyone = with_outcome = span.keep(aggregate(source, codebook.in_parts(), dimensions))
+    # Outcomes come late, or only for those accepted. A gap in the decisions alone must not wait for them.
+    if "missing_outcome" in with_outcome.rows.excluded and not all(GAPS[name].needs_outcome for name in followed):
+        chosen = () if codebook.decision is None else tuple(with_outcome.labels[codebook.decision].positive)
+        everyone = span.keep(aggregate(source, replace(codebook.in_parts(), outcome=None, positive=chosen), dimensions))
+    if not len(everyone.sums):
+        raise InputError(f"No usable row has a date in {quoted(time)}{span}.")
+    labels = [key[0] for key in everyone.by([len(dimensions) - 1]).keys]
+    found = attribute_groups(everyone, codebook.sensitive, together=intersections)
+    error = (1 - level) / (len(found) * len(followed))
 
-    first_label = calendar.label(start) if start else ""
-    cells = cells.without(-1, [UNKNOWN], "missing_time")
-    cells = cells.without(-1, [n for n, label in enumerate(cells.names[-1]) if label < first_label], "earlier_period")
-    if not len(cells.sums):
-        raise InputError(f"No usable row has a date in {quoted(time)}{f' from {first_label} on' if start else ''}.")
-    periods = cells.by([len(dimensions)])
-    labels = [key[0] for key in periods.keys]
-
-    def follow(cells: Cells) -> Iterator[tuple[tuple[str, ...], GroupSums, Sums, dict[str, list[int]]]]:
-        found = attribute_groups(cells, codebook.sensitive, together=intersections)
-        error = (1 - level) / (len(found) * len(followed))
+    def follow(name: str, cells: Cells) -> Iterator[tuple[Sums, list[int]]]:
+        """For each attribute, the sums by period and group, and one gap's alarms."""
         for columns, groups in found:
-            sums = cells.cross(periods.index, len(labels), groups)
-            alarms = {
-                name: find_alarms(GAPS[name], limit, sums, calendar, error, adverse) for name, limit in followed.items()
-            }
-            yield columns, groups, sums, alarms
+            sums = _by_period(cells, labels, columns, groups.keys)
+            yield sums, find_alarms(GAPS[name], followed[name], sums, calendar, error, adverse)
 
-    def alarmed(cells: Cells) -> set[Any]:
-        found = ((columns, *each) for columns, *_, alarms in follow(cells) for each in alarms.items())
-        return {(columns, name, int(n)) for columns, name, windows in found for n in np.flatnonzero(windows)}
+    def alarmed(name: str, cells: Cells) -> set[Any]:
+        return {(a, int(n)) for a, (_, windows) in enumerate(follow(name, cells)) for n in np.flatnonzero(windows)}
 
-    cells.ask_if(alarmed)
-    tracks, notes = [], list(cells.notes)
-    for columns, groups, sums, alarms in follow(cells):
-        history = []
-        for n, label in enumerate(labels):
-            windows = {name: by_period[n] for name, by_period in alarms.items()}
-            history.append(_period(label, groups.keys, sums.take(n), windows, level, adverse))
+    by_gap = {}
+    for name in followed:
+        cells = with_outcome if GAPS[name].needs_outcome else everyone
+        cells.ask_if(partial(alarmed, name))
+        by_gap[name] = list(follow(name, cells))
+    expected = span.periods(everyone.names[-1])
+    tracks, notes = [], [*with_outcome.notes, *_about_empty(sorted(set(expected) - set(labels)), period)]
+    if n_waiting := everyone.rows.used - with_outcome.rows.used:
+        text = f"With no outcome, {counted(n_waiting, 'row')} took part only in the gaps that need none."
+        notes.append(Note("without_outcome", text))
+    for a, (columns, groups) in enumerate(found):
+        sums, gaps = _by_period(everyone, labels, columns, groups.keys), {name: by_gap[name][a] for name in followed}
+        history = _history(labels, groups.keys, sums, gaps, level, adverse)
         tracks.append(Track(columns, tidy_count(groups.unknown), groups.keys, history))
-        notes += groups.unknown_note(columns)
-        if blind := [p.period for p in history if any(gap.value is None for gap in p.gaps.values())]:
-            text = (
-                f"By {group_label(columns)}, a gap is undefined in {counted(len(blind), period)}, the latest being "
-                f"{blind[-1]}. Groups that do have the rate can still raise an alarm."
-            )
-            notes.append(Note("undefined_gap", text))
+        notes += [*groups.unknown_note(columns), *_about_undefined(tracks[-1], period)]
     return MonitorResult(
         period=period,
         adverse=bool(adverse),
         limits=followed,
         attributes=tracks,
         confidence=level,
-        rows=cells.rows,
-        notes=notes + cells.rows.notes,
+        stale=span.stop is not None and labels[-1] != expected[-1],
+        rows=everyone.rows,
+        notes=notes + everyone.rows.notes,
         provenance=Provenance(source.paths, {"limits": followed}, source.origin),
     )
 
 
-def _period(
-    label: str, keys: Sequence[tuple[str, ...]], sums: Sums, windows: dict[str, int], confidence: float, adverse: bool
-) -> Period:
-    """A period's gaps are over the groups that occur in it."""
-    size, rates = sums["people"], favorable_rate(adverse).sample(sums).interval((1 - confidence) / 2)
-    present = sums.take(size > 0)
-    gaps = {}
-    for name, window in windows.items():
-        estimate = GAPS[name].estimate(present, confidence, adverse) if len(present) > 1 else Estimate()
-        between = GAPS[name].contrasts(keys, sums, adverse)
-        gaps[name] = PeriodGap(**vars(estimate), alarm=window > 0, window=window or None, between=between)
-    return Period(label, list(map(tidy_count, size)), rates.estimates(), gaps)
+def _by_period(cells: Cells, labels: Sequence[str], columns: Sequence[str], keys: Sequence[tuple[str, ...]]) -> Sums:
+    """Sums of shape ``(labels, keys)``, with zeros where the cells hold nobody."""
+    periods, groups = cells.by([len(cells.columns) - 1]), cells.by([cells.columns.index(name) for name in columns])
+
+    def places(own: Sequence[tuple[str, ...]], among: Sequence[tuple[str, ...]]) -> Ints:
+        """The last is for `UNKNOWN`."""
+        place = {key: n for n, key in enumerate(among)}
+        return np.array([*(place.get(key, UNKNOWN) for key in own), UNKNOWN], np.intp)
+
+    period = places(periods.keys, [(label,) for label in labels])[periods.index]
+    return cells.cross(
+        period, len(labels), replace(groups, keys=list(keys), index=places(groups.keys, keys)[groups.index])
+    )
+
+
+def _history(
+    labels: Sequence[str],
+    keys: Sequence[tuple[str, ...]],
+    everyone: Sums,
+    by_gap: Mapping[str, tuple[Sums, list[int]]],
+    confidence: float,
+    adverse: bool,
+) -> list[Period]:
+    """Each gap has its own sums and alarms. In a period, it is over the groups that occur there."""
+
+    def gap_in(gap: Gap, sums: Sums, window: int) -> PeriodGap:
+        present = sums.take(sums["people"] > 0)
+        estimate = gap.estimate(present, confidence, adverse) if len(present) > 1 else Estimate()
+        between = gap.contrasts(keys, sums, adverse)
+        return PeriodGap(**vars(estimate), alarm=window > 0, window=window or None, between=between)
+
+    history = []
+    for n, label in enumerate(labels):
+        rates = favorable_rate(adverse).sample(everyone.take(n)).interval((1 - confidence) / 2)
+        gaps = {name: gap_in(GAPS[name], sums.take(n), windows[n]) for name, (sums, windows) in by_gap.items()}
+        history.append(Period(label, list(map(tidy_count, everyone["people"][n])), rates.estimates(), gaps))
+    return history
+
+
+def _about_undefined(track: Track, period: str) -> list[Note]:
+    if not (blind := [p.period for p in track.periods if any(gap.value is None for gap in p.gaps.values())]):
+        return []
+    text = (
+        f"By {track.label}, a gap is undefined in {counted(len(blind), period)}, the latest being {blind[-1]}. "
+        "Groups that do have the rate can still raise an alarm."
+    )
+    return [Note("undefined_gap", text)]
+
+
+def _about_empty(labels: Sequence[str], period: str) -> list[Note]:
+    text = f"There is no usable row in {counted(len(labels), period)}, the latest first: {joined(labels[::-1], 6)}."
+    return [Note("empty_periods", text)] if labels else []
