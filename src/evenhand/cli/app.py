@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, ArgumentCollection, CycloptsError, Parameter
 
 from evenhand.cli.config import config_source
 from evenhand.cli.console import notes_from_warnings, say
 from evenhand.cli.streams import steady_streams
-from evenhand.core import InputError, __version__, command_line
+from evenhand.core import InputError, __version__, command_line, quoted
 
 BAD_INPUT, CRASH, INTERRUPTED = 2, 4, 130
 
@@ -94,6 +94,18 @@ def flags_of(app: App, tokens: Sequence[str]) -> list[str]:
     return [name for argument in arguments for name in argument.names]
 
 
+def _refuse_fractions(app: App, chain: Sequence[str], arguments: ArgumentCollection) -> None:
+    """cyclopts would round them, for an option that takes a whole number. It refuses what is no number itself."""
+    for argument in arguments:
+        for token in argument.tokens if argument.hint in (int, int | None) else ():
+            try:
+                is_whole = float(token.value).is_integer()
+            except ValueError:
+                continue
+            if not is_whole:
+                raise InputError(f"{argument.name} needs a whole number; got {quoted(token.value)}.")
+
+
 def _app(tokens: Sequence[str]) -> App:
     app = App(
         name="evenhand",
@@ -101,7 +113,7 @@ def _app(tokens: Sequence[str]) -> App:
         help_epilogue="Exit codes: 0 pass or no limit, 1 fail or alarm, 2 bad input, 3 inconclusive, 4 internal error.",
         version=__version__,
         default_parameter=Parameter(negative=(), json_list=False, json_dict=False),
-        config=config_source(tokens, COMMANDS),
+        config=[*filter(None, [config_source(tokens, COMMANDS)]), _refuse_fractions],
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
