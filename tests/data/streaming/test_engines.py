@@ -1,6 +1,5 @@
 """The same call gives the same figures inside every engine."""
 
-import shutil
 from datetime import datetime, timedelta
 
 import dask.dataframe as dd
@@ -42,7 +41,7 @@ def log(n_rows=3000):
                 [datetime(2026, 1, 1, 12) + timedelta(days=int(day)) for day in random.integers(0, 200, n_rows)]
             ),
         }
-    )
+    ).with_columns(seconds=pl.col("at").dt.epoch("s"))
 
 
 LOG = log()
@@ -53,26 +52,6 @@ SURVEY = {"weight": "represents", "weight_kind": "survey", "survey_strata": "reg
 def parquet(tmp_path_factory):
     LOG.write_parquet(path := tmp_path_factory.mktemp("engines") / "log.parquet")
     return path
-
-
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    if not shutil.which("java"):
-        pytest.skip("Spark needs Java")
-    from pyspark.sql import SparkSession
-
-    settings = {
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.sql.shuffle.partitions": "2",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
-    yield session
-    session.stop()
 
 
 @pytest.fixture(params=["parquet", "csv", "jsonl", "lazy", "pandas", "nullable", "pyarrow", "duckdb", "dask", "spark"])
@@ -107,6 +86,21 @@ def rounded(value):
     return round(value, 9) if isinstance(value, float) else value
 
 
+@pytest.fixture(scope="module")
+def agreed():
+    """Check that a call gives on some data what it gives on the log in memory, which is worked out once."""
+    known = {}
+
+    def check(call, data, *arguments, **options):
+        key = repr((call, arguments, options))
+        if key not in known:
+            known[key] = rounded(call(LOG, *arguments, **options).to_dict())
+        assert rounded(call(data, *arguments, **options).to_dict()) == known[key]
+        return known[key]
+
+    return check
+
+
 @pytest.mark.parametrize(
     "options",
     [
@@ -134,8 +128,8 @@ def rounded(value):
     ],
     ids=["strata", "weights", "scores", "median", "filters", "clusters", "design", "survey", "people", "best scores"],
 )
-def test_an_audit_is_the_same_everywhere(data, options):
-    assert rounded(eh.audit(data, **options).to_dict()) == rounded(eh.audit(LOG, **options).to_dict())
+def test_an_audit_is_the_same_everywhere(data, options, agreed):
+    agreed(eh.audit, data, **options)
 
 
 @pytest.mark.parametrize(
@@ -149,8 +143,8 @@ def test_an_audit_is_the_same_everywhere(data, options):
     ],
     ids=["counts", "stages", "columns of stages", "lists", "shortlist"],
 )
-def test_every_form_of_decision_is_the_same_everywhere(data, options):
-    assert rounded(eh.audit(data, "sex", **options).to_dict()) == rounded(eh.audit(LOG, "sex", **options).to_dict())
+def test_every_form_of_decision_is_the_same_everywhere(data, options, agreed):
+    agreed(eh.audit, data, "sex", **options)
 
 
 @pytest.mark.parametrize(
@@ -161,11 +155,9 @@ def test_every_form_of_decision_is_the_same_everywhere(data, options):
     ],
     ids=["counts", "survey"],
 )
-def test_estimated_groups_are_the_same_everywhere(data, options):
+def test_estimated_groups_are_the_same_everywhere(data, options, agreed):
     options = options | {"probabilities": {"a": "risk", "b": "rest"}, "exclude": {"job": [None], "at": [None]}}
-    found, expected = (eh.audit(each, "group", **options).to_dict() for each in (data, LOG))
-    assert expected["attributes"][0]["unknown"] > 0
-    assert rounded(found) == rounded(expected)
+    assert agreed(eh.audit, data, "group", **options)["attributes"][0]["unknown"] > 0
 
 
 @pytest.mark.parametrize(
@@ -176,16 +168,18 @@ def test_estimated_groups_are_the_same_everywhere(data, options):
     ],
     ids=["exact", "buckets"],
 )
-def test_amounts_are_the_same_everywhere(data, options, exact_rows, monkeypatch):
+def test_amounts_are_the_same_everywhere(data, options, exact_rows, monkeypatch, agreed):
     monkeypatch.setattr(counting, "EXACT_ROWS", exact_rows)
-    found, expected = (eh.audit_amounts(each, "sex", "risk", **options).to_dict() for each in (data, LOG))
-    assert rounded(found) == rounded(expected)
+    agreed(eh.audit_amounts, data, "sex", "risk", **options)
 
 
-def test_a_monitor_is_the_same_everywhere(data):
-    assert rounded(eh.monitor(data, "sex", "flag", time="at").to_dict()) == rounded(
-        eh.monitor(LOG, "sex", "flag", time="at").to_dict()
-    )
+def test_a_monitor_is_the_same_everywhere(data, agreed):
+    agreed(eh.monitor, data, "sex", "flag", time="at")
+
+
+def test_unix_times_are_the_same_everywhere(data, agreed):
+    periods = agreed(eh.monitor, data, "sex", "flag", time="seconds", date_format="%s")
+    assert periods["rows"] == agreed(eh.monitor, LOG, "sex", "flag", time="at")["rows"]
 
 
 def test_the_counts_are_those_of_a_loop_over_the_rows():

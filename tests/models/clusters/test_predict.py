@@ -8,7 +8,6 @@ import pytest
 from sklearn.base import clone
 
 import evenhand as eh
-from tests.data.streaming.test_engines import spark  # noqa: F401
 from tests.models.catalog import MODELS, REGRESSORS, applicants, earners
 
 pytestmark = pytest.mark.filterwarnings("ignore::evenhand.EvenhandWarning")
@@ -27,7 +26,7 @@ def in_dask(rows=NEW):
 
 
 @pytest.fixture(scope="module")
-def in_spark(spark, tmp_path_factory):  # noqa: F811
+def in_spark(spark, tmp_path_factory):
     NEW.rename(columns={"years": "Years "}).to_parquet(path := tmp_path_factory.mktemp("new") / "rows", index=False)
     return spark.read.parquet(str(path)).repartition(2)
 
