@@ -194,3 +194,11 @@ def test_a_refused_command_writes_nothing(run, options):
     Path("in.csv").write_text("id,name\n1,Lee\n")
     assert run(f"estimate-groups in.csv {options}").code == 2
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"in.csv": "id,name\n1,Lee\n"}
+
+
+def test_full_names_are_refused_and_double_surnames_are_not():
+    with pytest.raises(eh.InputError, match="seems to hold full names: in 10 rows"):
+        estimate(surname=["Brandon Webb", "Miguel Cabrera", "Joe Smith"] * 5)
+    double = ["García López", "Rivera Torres", "Cruz Ortiz", "Pérez Díaz", "Ramos Colón"]
+    assert estimate(surname=double * 10).shares["Hispanic"] > 0.85
+    assert chances(surname=["Webb, Brandon"] * 10) == pytest.approx(chances(surname=["Webb"] * 10))

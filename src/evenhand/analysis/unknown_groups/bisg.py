@@ -63,6 +63,11 @@ def _clue(role: str) -> Clue:
     return Clue(partial(name_keys, shortest_part=4), rows, factors, factors[rows["ALL OTHER NAMES"]], np.nan)
 
 
+def _is_full_name(value: object, find: int) -> bool:
+    """Whether a surname was looked up by its parts, of which the first is a first name."""
+    return find == _IN_PART and _clue("surname").keys_of(value)[1] in _clue("first_name").rows
+
+
 class Bisg:
     """Gives the probabilities of a table a part at a time, and keeps count of what it could look up.
 
@@ -73,7 +78,7 @@ class Bisg:
         self.columns, self.codebook = dict(columns), codebook
         self.finds = {role: np.zeros(len(FINDS), np.int64) for role in columns}
         self.totals = np.zeros(len(GROUPS))
-        self.padded_zip_codes = 0
+        self.padded_zip_codes = self.full_names = 0
         self.doubtful_names: Counter[str] = Counter()
 
     def probabilities(self, cells: Mapping[str, Column], is_person: Bools) -> Floats:
@@ -96,10 +101,13 @@ class Bisg:
         key, distinct = self.codebook.key, column.distinct
         unknown = set(map(key, self.codebook.missing_in(self.columns[role])))
         values = [None if unknown and key(value) in unknown else value for value in distinct.present()]
-        for value, rows in zip(values, distinct.sizes(is_person.astype(np.float64)), strict=True):
+        sizes = distinct.sizes(is_person.astype(np.float64))
+        for value, rows in zip(values, sizes, strict=True):
             if role == "zip_code":
                 self.padded_zip_codes += int(rows) * has_lost_zeros(value)
             elif rows and may_be_blank(value):
                 self.doubtful_names[as_text(value) or ""] += int(rows)
         finds, factors = zip(*map(_clue(role).look_up, values), strict=True)
+        if role == "surname":
+            self.full_names += int(sizes @ [_is_full_name(*each) for each in zip(values, finds, strict=True)])
         return np.array(finds)[distinct.codes], np.array(factors)[distinct.codes]

@@ -178,6 +178,12 @@ def _check_found(bisg: Bisg) -> None:
         is_useless = found.unmatched >= 20 or (role == "surname" and not found.unmatched)
         if is_useless and not found.matched + found.matched_in_part + found.conflicting:
             raise InputError(f"{quoted(found.column)} holds no {TITLES[role]} that the US tables have.")
+    # Few compound surnames begin with a first name, as Cruz Rivera does.
+    if bisg.full_names >= max(bisg.finds["surname"].sum() / 4, 5):
+        raise InputError(
+            f"{quoted(bisg.columns['surname'])} seems to hold full names: in {counted(bisg.full_names, 'row')}, a "
+            "first name would be looked up as the surname. Put the surname in a column of its own."
+        )
 
 
 def _result(
