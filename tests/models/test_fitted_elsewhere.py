@@ -1,6 +1,7 @@
 """No fold hides a row from a model that was fitted beforehand, so each figure for new people states that premise."""
 
 import lightgbm
+import numpy as np
 import pytest
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -31,10 +32,14 @@ PREMISE = "never learnt from these rows"
         (eh.FairRegressor("sex", estimator=FrozenEstimator(LinearRegression().fit(NUMBERS, y)), n_splits=2), X),
     ],
 )
-def test_a_fit_warns_and_its_card_says_so_once(model, rows):
-    with pytest.warns(eh.EvenhandWarning, match=PREMISE):
-        model.fit(rows, y)
-    assert sum(PREMISE in text for text in eh.model_card(model).caveats) == 1
+def test_its_card_says_so_once(model, rows):
+    assert sum(PREMISE in text for text in eh.model_card(model.fit(rows, y)).caveats) == 1
+
+
+def test_a_fit_warns_only_of_a_model_that_seems_to_remember():
+    with pytest.warns(eh.EvenhandWarning, match=f"balanced accuracy of 100.0%.*{PREMISE}"):
+        model = eh.FairClassifier("sex", estimator=MEMORY, prefit=True).fit(X, y)
+    assert not any(PREMISE in text for text in model.fit(X, np.asarray(y)[::-1]).caveats_)
 
 
 def test_a_certificate_that_memory_earned_states_its_premise():

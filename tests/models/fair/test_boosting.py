@@ -16,9 +16,7 @@ from tests.models.fair.population import Population
 from tests.models.fair.test_fair import accuracy, best_accuracy
 
 pytestmark = pytest.mark.filterwarnings(
-    "error::evenhand.EvenhandWarning",
-    "ignore:Aiming at .* costs about [56] points",
-    "ignore:The figures for new people hold",
+    "error::evenhand.EvenhandWarning", "ignore:Aiming at .* costs about [56] points"
 )
 
 TWO = Population()
@@ -130,6 +128,13 @@ def test_what_cannot_work_is_refused_with_the_cause(settings, change, message):
     rows, labels = applicants()
     with pytest.raises(eh.InputError, match=message):
         eh.FairBoostingClassifier("sex", **settings).fit(change(rows) if change else rows, labels)
+
+
+@pytest.mark.parametrize("bagging", [{}, {"subsample": 0.8, "subsample_freq": 1}])
+def test_a_booster_that_may_have_learnt_from_the_same_rows_is_doubted_aloud(bagging):
+    model = eh.FairBoostingClassifier("sex", tolerance=0.5, init_model=users_booster(2000, **bagging), n_estimators=5)
+    with pytest.warns(eh.EvenhandWarning, match="learnt from about 2,000 rows, as many as X has"):
+        model.fit(*applicants(2000, 7))
 
 
 def test_categories_that_the_users_booster_never_saw_are_named_and_learnt():

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 import evenhand as eh
 from tests.models.fair.population import Population
 
-pytestmark = pytest.mark.filterwarnings("error::evenhand.EvenhandWarning", "ignore:The figures for new people hold")
+pytestmark = pytest.mark.filterwarnings("error::evenhand.EvenhandWarning")
 
 TWO = Population()
 X, y = TWO.sample(8000, 0)

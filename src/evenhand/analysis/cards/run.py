@@ -132,7 +132,7 @@ def _stated_limits(model: Any) -> list[tuple[str, str, float]]:
 def _caveats(model: BaseModel, held_out: dict[str, Any] | None) -> list[str]:
     caveats = ["The file is of an earlier format, which kept neither the training data's sizes nor the fit's warnings."]
     caveats = list(caveats if model.caveats_ is None else model.caveats_)
-    if (premise := about_seen_rows(model)) and premise not in caveats:
+    if (premise := about_seen_rows(model)) and not any(premise in text for text in caveats):
         caveats.append(premise)
     if can_abstain(model):
         caveats.append("It gives no decision where a row and its contrastives disagree.")

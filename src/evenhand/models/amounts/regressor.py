@@ -37,7 +37,7 @@ from evenhand.models.amounts.shift import MeanShift
 from evenhand.models.base import AmountData, AttributeUse, BaseRegressor, Columns, People, Seed, drawn_seed
 from evenhand.models.fitting import broken_monotony, take_rows
 from evenhand.models.fitting.folds import split_people
-from evenhand.models.learners import about_seen_rows, is_monotone
+from evenhand.models.learners import is_monotone
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -160,8 +160,6 @@ class FairRegressor(BaseRegressor):
         warn_about_gap(after, data.group_names, self.constraint, self.tolerance, gap)
         errors = self.rmse_, self.uncorrected_rmse_
         warn_about_accuracy(*(1 - (error / spread) ** 2 if np.ptp(unseen.amounts) else 0.0 for error in errors))
-        if premise := about_seen_rows(self):
-            warn(premise)
 
     def _check_fit(self, data: AmountData) -> None:
         """Its accuracy has been judged already, on unseen rows."""

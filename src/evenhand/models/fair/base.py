@@ -11,7 +11,7 @@ from evenhand.core import Bools, Floats, InputError, Ints, argument, argument_na
 from evenhand.data import UNKNOWN, DataTable, WeightKind, has_group
 from evenhand.metrics import Estimate
 from evenhand.models.base import TrainingData, check_groups, drawn_seed, outcomes_compared, warn_if_collapsed
-from evenhand.models.fair.cautions import about_accuracy, about_conflict, about_misses, about_volume
+from evenhand.models.fair.cautions import about_accuracy, about_conflict, about_memory, about_misses, about_volume
 from evenhand.models.fair.curve import Curve
 from evenhand.models.fair.task import Aim, FitTask
 from evenhand.models.fitting import (
@@ -195,7 +195,7 @@ class SeveralLimitsClassifier(CostSensitiveClassifier):
             *([] if tests else about_misses(curve, rule, bool(conflict))),
             about_accuracy(curve, rule, plain, self._problem(), self.spares_),
             about_volume(curve, rule, self.spares_),
-            about_seen_rows(self),
+            about_memory(plain, about_seen_rows(self)),
         ]
         for text in filter(None, cautions):
             warn(text)

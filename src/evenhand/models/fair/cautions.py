@@ -15,6 +15,8 @@ from evenhand.models.fitting import AttributeLimit, Problem, outcome_sizes
 _LARGE, _NOTICEABLE = 0.05, 0.02
 # With 10,000 rows, sampling error takes nearly all of the point that a volume may be off by.
 _VOLUME_MISS = 0.003
+# Few outcomes of people can be foretold with this balanced accuracy.
+_REMEMBERED = 0.95
 
 
 def about_misses(curve: Curve, rule: int, in_conflict: bool) -> list[str]:
@@ -38,6 +40,13 @@ def about_misses(curve: Curve, rule: int, in_conflict: bool) -> list[str]:
             f"limit of {limit.tolerance:g}. {cause}"
         )
     return texts
+
+
+def about_memory(plain: Floats, premise: str | None) -> str | None:
+    """If a model that was fitted elsewhere, whose counts are ``plain``, seems to remember its rows."""
+    if premise is None or not (right := float(balanced_accuracy(plain.sum(axis=0)))) > _REMEMBERED:
+        return None
+    return f"Before any correction, the model has a balanced accuracy of {right:.1%} on these rows. {premise}"
 
 
 def about_accuracy(curve: Curve, rule: int, plain: Floats, problem: Problem, is_reversed: bool) -> str | None:

@@ -166,7 +166,7 @@ class FairBoostingClassifier(SeveralLimitsClassifier):
         return not self.use_sensitive
 
     def _fit(self, data: TrainingData) -> None:
-        earlier = self._plan_inputs()
+        earlier = self._plan_inputs(len(data))
         task = self._task(data, _N_FOLDS)
         share = Share(task.validation, task.tested, self.booster_inputs_.matrix, self._sign)
         self._boost(OneMachine(share), task, earlier)
@@ -176,8 +176,7 @@ class FairBoostingClassifier(SeveralLimitsClassifier):
             return super()._learn(X, y, sample_weight)
         with partitions_of(X, y, sample_weight) as partitions:
             reader = PartitionReader(self, X, partitions)
-            reader.learn()
-            earlier, inputs = self._plan_inputs(), self.booster_inputs_
+            earlier, inputs = self._plan_inputs(reader.learn()), self.booster_inputs_
             encoded = reader.encode(inputs)
         with dealt(encoded, inputs.columns, tuple(self.groups_.names), reader.codebook) as rows:
             rows.warn_of_ids([*self.sensitive_columns_, *self._resolved_codebook().categorical])
@@ -192,7 +191,7 @@ class FairBoostingClassifier(SeveralLimitsClassifier):
     def _sign(self) -> int:
         return -1 if self.spares_ else 1
 
-    def _plan_inputs(self) -> Any:
+    def _plan_inputs(self, n_rows: int) -> Any:
         """Settle the booster's columns, and give the booster of ``init_model``, if any."""
         if (n_groups := len(self.groups_.keys)) > _MAX_INTERSECTIONS:
             raise InputError(
@@ -203,7 +202,7 @@ class FairBoostingClassifier(SeveralLimitsClassifier):
         inputs = BoosterInputs.of(self.schema_)
         self.booster_inputs_ = inputs = inputs if earlier is None else inputs.following(earlier, self.schema_)
         if earlier is not None:
-            check_earlier(earlier, inputs, self._directions())
+            check_earlier(earlier, inputs, self._directions(), n_rows)
         return earlier
 
     def _boost(self, machines: Machines, aim: Aim, earlier: Any) -> None:

@@ -1,9 +1,10 @@
 """One ordinary LightGBM model from the trees of a fit, by way of LightGBM's text format."""
 
+import math
 import re
 from typing import Any
 
-from evenhand.core import InputError, argument_name, listing
+from evenhand.core import InputError, argument_name, listing, warn
 from evenhand.models.fair.boosting.inputs import BoosterInputs
 from evenhand.models.learners import import_lightgbm
 
@@ -47,9 +48,9 @@ def users_booster(model: Any) -> Any:
     return booster
 
 
-def check_earlier(booster: Any, inputs: BoosterInputs, directions: list[int]) -> None:
-    """Later trees cannot make a sum monotone."""
-    header = _parts(booster.model_to_string(num_iteration=1))[0]
+def check_earlier(booster: Any, inputs: BoosterInputs, directions: list[int], n_rows: int) -> None:
+    """Later trees cannot make a sum monotone, and folds cannot measure what earlier trees remember."""
+    header, trees, footer = _parts(booster.model_to_string(num_iteration=1))
     theirs = _numbers("monotone_constraints", header) or [0] * booster.num_feature()
     if broken := [
         name for name, own, was in zip(inputs.columns, directions, theirs, strict=False) if own not in (0, was)
@@ -57,6 +58,13 @@ def check_earlier(booster: Any, inputs: BoosterInputs, directions: list[int]) ->
         raise InputError(
             f"{argument_name('init_model')} was not fitted to be monotone in {listing(broken)} in that direction, and "
             "more trees cannot make it so. Fit it with monotone_constraints, or start afresh."
+        )
+    # The first tree saw all the rows, or the share of them that bagging drew.
+    seen, share = sum(_numbers("leaf_count", trees)), re.search(r"(?m)^\[bagging_fraction: (.*)\]$", footer)
+    if any(math.isclose(seen, n_rows * drawn, rel_tol=0.05) for drawn in (1, float(share[1]) if share else 1)):
+        warn(
+            f"{argument_name('init_model')} learnt from about {n_rows:,} rows, as many as X has. If they are the same "
+            "rows, gaps_ and any certificate are too hopeful. Give rows that it has not seen."
         )
 
 
