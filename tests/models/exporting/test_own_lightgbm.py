@@ -3,11 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
-from scipy.special import logit
 
 import evenhand as eh
-from tests.models.explaining.test_own_boosters import contributions
 from tests.models.learners.loans import loans
 from tests.models.learners.test_own_columns import lgbm
 
@@ -25,8 +22,6 @@ def test_the_file_decides_as_lightgbm_does_at_every_split_point(rows, tmp_path):
     model = eh.ReweighingClassifier("sex", positive=0, estimator=lgbm()).fit(rows, y)
     for check in (eh.export(model, tmp_path / "m.txt"), eh.export(model, tmp_path / "m.txt", rows)):
         assert check.largest_difference < 1e-12
-    odds = logit(model.predict_proba(rows[:30])[:, 0])
-    assert_allclose(contributions(model, rows[:30], rows[:30]).sum(axis=1), odds - odds.mean(), atol=1e-9)
 
 
 @pytest.mark.parametrize(

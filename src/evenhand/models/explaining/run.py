@@ -96,9 +96,10 @@ class Reasoner:
     @classmethod
     def of(cls, model: BaseClassifier | BaseRegressor, background: Any, adverse: bool, n_draws: int) -> Self:
         check_whole("n_draws", n_draws, 10, 100_000)
-        terms = as_additive(model)
+        native = NativeValues.of(model)
+        terms = None if native else as_additive(model)
         if background is None:
-            if native := NativeValues.of(model):
+            if native:
                 return cls(native, adverse)
             if terms is None:
                 raise InputError(
