@@ -202,3 +202,12 @@ def test_without_the_extra_a_delta_table_says_how_to_get_it(tmp_path, monkeypatc
     (tmp_path / "_delta_log").mkdir()
     with pytest.raises(eh.InputError, match=r"pip install .*\[delta\]"):
         counts(tmp_path)
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_a_damaged_file_is_named_with_its_partition(tmp_path, ending):
+    for month in (1, 2):
+        last = save(PEOPLE, tmp_path / "year=2026" / f"month={month}" / f"0.{ending}")
+    last.write_bytes(b"PAR1\xff\xfe")
+    with pytest.raises(eh.InputError, match=f'"year=2026/month=2/0.{ending}"'):
+        counts(tmp_path)

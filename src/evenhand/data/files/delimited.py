@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from evenhand.core import InputError, Note, quoted
+from evenhand.data.files.guards import file_label
 from evenhand.data.files.header import HEADER_SEARCH_ROWS, Header, best_header, check_header
 from evenhand.data.files.options import ReadOptions
 from evenhand.data.files.sheets import RowBlock, Sheet, rows_above_header
@@ -29,7 +30,7 @@ def read_delimited(path: Path, named: Sequence[str], options: ReadOptions) -> Sh
     header, start, end = found[separator]
     check_header(header, path, named)
     if options.column_names and not header.found:
-        raise InputError(f"No row of {quoted(path.name)} has {len(header.cells)} cells, one for each name given.")
+        raise InputError(f"No row of {file_label(path)} has {len(header.cells)} cells, one for each name given.")
     is_spaced = separator == " " or f"{separator} " in "".join(lines[start : max(end, 1)])
     notes = rows_above_header(start, path)
 
@@ -74,7 +75,7 @@ def _whole_rows(blocks: Iterator[tuple[bytes, float]], path: Path) -> Iterator[t
         if cut:
             yield text[:cut], share
     if carried:
-        raise InputError(f"{quoted(path.name)} has a quotation mark that is never closed. {_QUOTE_HINT}")
+        raise InputError(f"{file_label(path)} has a quotation mark that is never closed. {_QUOTE_HINT}")
 
 
 def _tightened(text: bytes, separator: bytes) -> bytes:
@@ -101,7 +102,7 @@ def _cells(text: bytes, separator: str, width: int, path: Path, notes: list[Note
     for row in re.finditer(beyond + b'|(?:%s|[^\n"])*+\n' % _QUOTED, text) if max(widths) > width else ():
         if (row["extra"] or b"").strip(mark + b' \t"'):
             raise InputError(
-                f"A row of {quoted(path.name)} has more cells than the header's {width}: {quoted(row[0].decode())}. "
+                f"A row of {file_label(path)} has more cells than the header's {width}: {quoted(row[0].decode())}. "
                 + advice
             )
         # Some programs end every row with a separator. A separator inside a cell pushes a blank last cell out.
@@ -123,4 +124,4 @@ def _cells(text: bytes, separator: str, width: int, path: Path, notes: list[Note
         headed = separator.join(names).encode() + b"\n" + text
         return pl.read_csv(headed, separator=separator, infer_schema=False, truncate_ragged_lines=True).lazy()
     except pl.exceptions.ComputeError:
-        raise InputError(f"{quoted(path.name)} has a stray quotation mark. {_QUOTE_HINT}") from None
+        raise InputError(f"{file_label(path)} has a stray quotation mark. {_QUOTE_HINT}") from None

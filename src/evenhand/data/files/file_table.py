@@ -18,12 +18,13 @@ from evenhand.core import (
     Progress,
     argument_name,
     column_key,
-    listing,
+    joined,
     visible,
 )
 from evenhand.data.codebook import Codebook
 from evenhand.data.files.chunks import Chunk, Purpose
 from evenhand.data.files.formats import file_format, open_file
+from evenhand.data.files.guards import file_label
 from evenhand.data.files.header import find_copies
 from evenhand.data.files.locating import Located, about_copies, find_tables
 from evenhand.data.files.options import ReadOptions
@@ -147,7 +148,7 @@ class FileTable:
 @contextmanager
 def reading(files: Sequence[InputFile]) -> Iterator[None]:
     """Report files that cannot be read, or that change meanwhile, as bad input."""
-    what = listing((file.path.name for file in files), 3)
+    what = joined((file_label(file.path) for file in files), 3)
     try:
         yield
     except OSError as error:
@@ -161,5 +162,5 @@ def reading(files: Sequence[InputFile]) -> Iterator[None]:
 
 
 def _check_unchanged(files: Sequence[InputFile]) -> None:
-    if changed := [file.path.name for file in files if not file.is_unchanged()]:
-        raise InputError(f"{listing(changed, 3)} changed while it was being read. Run again on a finished copy.")
+    if changed := [file_label(file.path) for file in files if not file.is_unchanged()]:
+        raise InputError(f"{joined(changed, 3)} changed while it was being read. Run again on a finished copy.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 from polars.exceptions import PanicException
@@ -21,6 +22,12 @@ def check_extent(what: str, rows: int, columns: int, values: int, advice: str) -
         )
 
 
+def file_label(path: Path) -> str:
+    """A file's name for an error, with the folders of its partition, since each of those may hold a "0.parquet"."""
+    folders = list(takewhile(lambda folder: "=" in folder, reversed(path.parent.parts)))
+    return quoted("/".join([*folders[::-1], path.name]))
+
+
 @contextmanager
 def readable_as(kind: str, path: Path, advice: str = "") -> Iterator[None]:
     """A library's parser can fail in any way on damaged bytes. In Rust it can panic, which is no `Exception`."""
@@ -32,4 +39,4 @@ def readable_as(kind: str, path: Path, advice: str = "") -> Iterator[None]:
         if not isinstance(error, Exception) and type(error).__name__ != PanicException.__name__:
             raise
         cause = visible(str(error).partition("\n")[0][:200].rstrip(".")) or type(error).__name__
-        raise InputError(f"{quoted(path.name)} cannot be read as {kind} ({cause}). {advice}".rstrip()) from None
+        raise InputError(f"{file_label(path)} cannot be read as {kind} ({cause}). {advice}".rstrip()) from None

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from evenhand.core import Choice, InputError, Question, as_text, column_key, find_column, listing, quoted
+from evenhand.core import Choice, InputError, Question, as_text, column_key, find_column, listing
+from evenhand.data.files.guards import file_label
 
 #: How far down a file the header may be.
 HEADER_SEARCH_ROWS = 100
@@ -72,7 +73,7 @@ def check_header(header: Header, path: Path, named: Sequence[str]) -> None:
         lack = "none of its rows holds the columns that you named, and " if named else ""
         raise Question(
             "no_header",
-            f"{quoted(path.name)} seems to have no header: {lack}it starts with {listing(header.cells)}.",
+            f"{file_label(path)} seems to have no header: {lack}it starts with {listing(header.cells)}.",
             [Choice("so, name each column in order", {"column_names": names})],
         )
 
@@ -91,7 +92,7 @@ def distinct_names(cells: Sequence[str]) -> list[str]:
 def find_copies(name: str, header: Sequence[str], path: Path) -> list[str]:
     """The position of a named column, and those of any later ones with the same heading."""
     if not any(header):
-        raise InputError(f"{quoted(path.name)} is empty.")
+        raise InputError(f"{file_label(path)} is empty.")
     names = distinct_names(header)
-    first = names.index(find_column(name, names, quoted(path.name)))
+    first = names.index(find_column(name, names, file_label(path)))
     return [str(position) for position, cell in enumerate(header) if cell == names[first]] or [str(first)]

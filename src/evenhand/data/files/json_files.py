@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from evenhand.core import InputError, Ints, column_key, quoted
-from evenhand.data.files.guards import check_extent
+from evenhand.core import InputError, Ints, column_key
+from evenhand.data.files.guards import check_extent, file_label
 from evenhand.data.files.sheets import ReadRequest, RowBlock, Sheet, by_position, with_own_types
 from evenhand.data.files.text import MAX_ROW_CHARACTERS, text_blocks
 
@@ -68,7 +68,7 @@ def _keys(path: Path, request: ReadRequest) -> dict[str, set[type]]:
         if is_audit and not unseen and n_rows >= _FIRST_ROWS:
             break
     if not is_audit:
-        check_extent(quoted(path.name), n_rows, len(kinds), n_values, "Nest the keys that few rows have under one key.")
+        check_extent(file_label(path), n_rows, len(kinds), n_values, "Nest the keys that few rows have under one key.")
     return kinds
 
 
@@ -106,7 +106,7 @@ def _lines(path: Path, encoding: str | None) -> Iterator[tuple[bytes, float]]:
         outline = _without_escapes(text).translate(None, _NOT_OUTLINE).replace(b'""', b"")
         codes, depths = _depths(outline)
         if depths.max() > MAX_DEPTH:
-            raise InputError(f"{quoted(path.name)} nests values more than {MAX_DEPTH} deep, which is the limit.")
+            raise InputError(f"{file_label(path)} nests values more than {MAX_DEPTH} deep, which is the limit.")
         ends = codes == ord("\n")
         if depths[ends].any() or ends.sum() < outline.count(b"\n"):
             raise _not_objects(path)
@@ -125,7 +125,7 @@ def _array_as_lines(blocks: Iterator[tuple[bytes, float]], path: Path) -> Iterat
         ends = np.flatnonzero(((codes == ord(",")) & (depths == 1)) | ((codes == ord("]")) & (depths == 0)))
         cut = ends[-1] + 1 if len(ends) else 1
         if len(text) - cut > MAX_ROW_CHARACTERS:
-            raise InputError(f"{quoted(path.name)} has a row of over {MAX_ROW_CHARACTERS:,} characters.")
+            raise InputError(f"{file_label(path)} has a row of over {MAX_ROW_CHARACTERS:,} characters.")
         is_closed = is_closed or (len(ends) > 0 and depths[ends[-1]] == 0)
         if is_closed and (text[cut:].strip() or not depths[: cut - 1].all()):
             raise _not_objects(path)
@@ -162,6 +162,6 @@ def _objects(path: Path) -> Iterator[None]:
 
 def _not_objects(path: Path) -> InputError:
     return InputError(
-        f"{quoted(path.name)} has a row that is not one whole {{...}} object of valid JSON. It may be cut short, or "
+        f"{file_label(path)} has a row that is not one whole {{...}} object of valid JSON. It may be cut short, or "
         "hold NaN in place of null. Give one object on each line, or one [...] array of objects."
     )

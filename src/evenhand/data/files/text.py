@@ -7,7 +7,8 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from evenhand.core import InputError, argument, quoted
+from evenhand.core import InputError, argument
+from evenhand.data.files.guards import file_label
 
 BLOCK_CHARACTERS = 16_000_000
 #: A row longer than this is taken for an unclosed quote, or for a file that is no table.
@@ -28,15 +29,15 @@ def text_blocks(
             while block := text.read(characters or BLOCK_CHARACTERS):
                 rest = text.readline(MAX_ROW_CHARACTERS) if whole_lines else ""
                 if len(rest) == MAX_ROW_CHARACTERS:
-                    raise InputError(f"{quoted(path.name)} has a line of over {MAX_ROW_CHARACTERS:,} characters.")
+                    raise InputError(f"{file_label(path)} has a line of over {MAX_ROW_CHARACTERS:,} characters.")
                 if block.count("\0", 0, 40) > 8:
                     raise UnicodeError
                 block += rest if (rest or block).endswith("\n") or not whole_lines else f"{rest}\n"
                 yield block.encode(), raw.tell() / size
         except UnicodeError:
             raise InputError(
-                f"{quoted(path.name)} is not {codec.upper()} text. Name its encoding with {argument('encoding')} "
+                f"{file_label(path)} is not {codec.upper()} text. Name its encoding with {argument('encoding')} "
                 '(often cp1252 or utf-16), or save it as "CSV UTF-8".'
             ) from None
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(f"{quoted(path.name)} is not a whole gzip file ({error}).") from None
+            raise InputError(f"{file_label(path)} is not a whole gzip file ({error}).") from None

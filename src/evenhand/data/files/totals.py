@@ -23,6 +23,8 @@ _PLAIN = rf"^({_TOTAL}|overall|all\b.*)\W*$"
 _NUMBER = r"^[\s(+−$€£-]*[0-9][0-9.,'\s]*%?\)?\s*$"
 # Typed totals can be a little off, and means are rounded.
 _NEARLY = 0.05
+# A total that was not updated as rows were added may be this share of its parts.
+_STALE = 0.75
 
 
 @dataclass(frozen=True)
@@ -181,8 +183,9 @@ def _fate(layout: Layout, n_cells: int, is_keyless: bool) -> pl.Expr:
     is_single = (rows == 1).all() & (in_use | is_keyless)
     is_mean = label.str.contains(_MEAN).all() & agrees(*near, statistic="mean")
     is_size = label.str.contains(_SIZE).all() & agrees(1, 1, statistic="size")
-    # A total may include people whom the table leaves out, but is never less than its parts.
-    is_doubtful = agrees(*near) | (in_use & agrees(near[0], float("inf")))
+    # A total may include people whom the table leaves out, and one of several parts may be out of date.
+    is_stale = (part_rows > rows).all() & agrees(_STALE, float("inf"))
+    is_doubtful = agrees(*near) | (in_use & (is_stale | agrees(near[0], float("inf"))))
     is_doubtful &= (label != "").all() & (is_single if layout.weight is None else True)
     is_total = is_sum | (is_single & (is_mean | is_size))
     # With no group and no decision, it could not count as a person either way.
