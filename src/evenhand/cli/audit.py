@@ -120,7 +120,8 @@ def audit(
 
 def _periods(texts: Sequence[str]) -> str | dict[str, list[str]] | None:
     """``year``, or ``year=2024,2025``, or that flag once for each value."""
-    if not any("=" in text for text in texts) and len(texts) < 2:
+    # A lone text lists no two values, so it is a column's name, whatever signs it holds.
+    if len(texts) < 2 and not any("=" in text and "," in text.rpartition("=")[2] for text in texts):
         return texts[0] if texts else None
     columns, values = zip(*(split_pair(text, "--between", "year=2024,2025") for text in texts), strict=True)
     if len(set(columns)) > 1:
