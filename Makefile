@@ -1,19 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
 QUICK_TESTS := tests/data tests/auditing/decisions/test_cases.py tests/auditing/decisions/test_scores.py \
 	tests/cli/test_audit.py tests/models/base tests/models/learners tests/models/persistence/test_earlier_formats.py \
 	--ignore tests/data/streaming/test_engines.py -k "not (adversarial or gan or generator)"
 
-.PHONY: demo test test-oldest lint docs bench
+.PHONY: demo test test-long test-oldest lint docs bench
 
 demo: .venv/core-installed
 	$(BIN)/evenhand demo --out evenhand-demo
 
 test: .venv/dev-installed
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest $(PARALLEL) -m "not long"
+
+test-long: .venv/dev-installed
+	$(BIN)/pytest $(PARALLEL) -m long
 
 test-oldest: .venv-oldest/installed
-	.venv-oldest/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(QUICK_TESTS)
+	.venv-oldest/bin/pytest $(PARALLEL) $(QUICK_TESTS)
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

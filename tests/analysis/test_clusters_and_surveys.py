@@ -59,6 +59,7 @@ def test_the_label_error_and_the_bounds_of_copies_are_those_of_the_people_once()
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.long
 def test_a_clean_sample_is_quiet_only_if_its_design_is_given(design):
     def alarms(**options):
         named = {"outcome": "y", "decision": "yes", "population": {"a": 0.5, "b": 0.5}, "estimator": "logistic"}
@@ -71,6 +72,7 @@ def test_a_clean_sample_is_quiet_only_if_its_design_is_given(design):
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.long
 def test_the_worth_of_a_weight_gives_a_mean_its_coverage(design):
     covered = []
     for seed in range(300):
@@ -131,6 +133,7 @@ def test_copies_leak_only_by_memory():
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.long
 def test_the_leakage_interval_holds_the_best_possible_auc(design):
     samples = (sample(design, seed, shift=1).drop("z", "y", "yes") for seed in range(8))
     results = [eh.leakage_test(each.select("x"), each.drop("x"), "g", **DESIGNS[design]) for each in samples]
@@ -177,6 +180,7 @@ def test_one_cluster_has_no_neighbours():
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.long
 def test_the_interval_of_consistency_holds_its_mean_over_samples(design):
     samples = (sample(design, seed, 600).drop("y") for seed in range(60))
     found = [
@@ -202,6 +206,7 @@ def test_the_counterfactuals_of_copies_are_those_of_the_people_once(graph):
     assert five.notes[:-1] == once.notes
 
 
+@pytest.mark.long
 def test_the_counterfactual_intervals_hold_the_truth():
     """Group b's x is 1 higher and its cut-off 0.5 higher, so a change of group moves those within 0.5 of theirs."""
     truth, covered = norm.cdf(0) - norm.cdf(-0.5), []

@@ -92,6 +92,7 @@ def test_a_search_confirms_nothing_in_noise_and_finds_what_is_planted():
     assert found[20][0].conditions == {"a": "1", "b": "2"}
 
 
+@pytest.mark.long
 def test_the_test_within_strata_holds_its_level_and_its_interval_covers():
     random, rejected, covered = np.random.default_rng(0), [], []
     for _ in range(150):

@@ -29,6 +29,7 @@ def test_the_values_are_fairlearns():
 
 
 @pytest.mark.parametrize("is_clustered", [False, True])
+@pytest.mark.long
 def test_the_intervals_cover(is_clustered):
     random, covered = np.random.default_rng(0), []
     cluster = np.arange(200) // 5

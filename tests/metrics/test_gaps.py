@@ -23,6 +23,7 @@ def population(n_groups, shape):
 @pytest.mark.parametrize("shape", ["none", "spread", "one"])
 @pytest.mark.parametrize("sizes", ["equal", "unequal"])
 @pytest.mark.parametrize("n_groups", [2, 10, 20])
+@pytest.mark.long
 def test_every_gap_is_covered(n_groups, sizes, shape):
     people = np.full(n_groups, 200) if sizes == "equal" else np.geomspace(5000, 30, n_groups).astype(int)
     truth = population(n_groups, shape)

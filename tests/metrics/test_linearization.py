@@ -69,6 +69,7 @@ def test_pairs_that_all_agree_could_still_differ():
 
 
 @pytest.mark.parametrize("design", ["between", "within", "survey"])
+@pytest.mark.long
 def test_intervals_cover_and_are_not_much_wider_than_linearised_ones(design):
     random, covered, widths = np.random.default_rng(3), [], []
     for _ in range(400):

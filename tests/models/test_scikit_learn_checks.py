@@ -43,6 +43,7 @@ def with_invented_groups(model):
 
 @pytest.mark.filterwarnings("ignore::evenhand.EvenhandWarning")
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.long
 def test_check_estimator(name):
     model = with_invented_groups(MODELS[name])
     results = check_estimator(model, expected_failed_checks=EXCUSED.get(name), on_skip=None, on_fail=None)

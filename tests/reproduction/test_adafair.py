@@ -37,6 +37,7 @@ def adult():
         ("kdd", 299_285, 15.11, (0.845, 0.025)),
     ],
 )
+@pytest.mark.long
 def test_the_published_rule_gives_the_published_figures(name, n_rows, ratio, published, request):
     if name != "adult":
         request.getfixturevalue("data_dir")
@@ -68,6 +69,7 @@ def test_adaboost_gives_the_published_figures(adult):
     assert runs.mean(GAP) == pytest.approx(0.269, abs=0.03)
 
 
+@pytest.mark.long
 def test_the_non_cumulative_variant_is_as_unfair_as_published_and_unstable(adult):
     alone, cumulative = (adult.measure(method, 10).values(GAP) for method in (NO_CUMUL, ADAFAIR))
     assert alone.mean() == pytest.approx(0.617, abs=2 * alone.std() / np.sqrt(10))
@@ -75,6 +77,7 @@ def test_the_non_cumulative_variant_is_as_unfair_as_published_and_unstable(adult
     assert alone.std() > 2 * cumulative.std()
 
 
+@pytest.mark.long
 def test_the_baselines_show_the_papers_pattern(adult):
     fair, plain, smote, zafar = (adult.measure(method, 1) for method in (ADAFAIR, ADABOOST, SMOTEBOOST, ZAFAR))
     assert min(plain.mean(GAP), smote.mean(GAP)) > 2 * fair.mean(GAP)

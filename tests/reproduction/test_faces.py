@@ -50,6 +50,7 @@ def test_the_people_needed_agree_with_statsmodels():
     assert people_needed(0.06, 0.8) == pytest.approx(2 * each, rel=0.01)
 
 
+@pytest.mark.long
 def test_the_study_runs_on_real_faces(data_dir, tmp_path, monkeypatch):
     if not (data_dir / "london_faces_224.zip").is_file():
         pytest.skip("EVENHAND_DATA has no london_faces_224.zip")

@@ -31,6 +31,7 @@ EXACT = 1e-9
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@pytest.mark.long
 def test_each_target_is_met_by_the_method_and_missed_by_a_trivial_model(study, data, tolerances, request, monkeypatch):
     # Fewer splits are quicker, and make a target no easier.
     monkeypatch.setattr(covariance, "_N_SPLITS", 10)

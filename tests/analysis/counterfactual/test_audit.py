@@ -51,6 +51,7 @@ def test_any_node_can_be_set_and_any_node_judged():
     assert (result.changed.value, result.recomputed, result.people.height) == (None, ["pay"], DATA["job"].sum())
 
 
+@pytest.mark.long
 def test_the_intervals_allow_for_the_fit_of_the_graph():
     """Here everyone's change is the same number, so all of the error is the fit's."""
     options = {"graph": ["sex -> test", "age -> test"], "sensitive": "sex", "outcome": "test", "n_resamples": 10}

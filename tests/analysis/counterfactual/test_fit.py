@@ -65,12 +65,14 @@ def test_counts_stay_counts():
 @pytest.mark.parametrize(
     "form", ["spreads", "curves", "skew", "all at once", "yes/no, slopes", "three categories", "chain"]
 )
+@pytest.mark.long
 def test_a_slice_of_the_family_is_right_without_a_warning(form):
     found = audited(form, 4000, 0)
     assert (found["error"] < 0.03, found["warned"]) == (True, False)
 
 
 @pytest.mark.filterwarnings("ignore:The causal model does not fit")
+@pytest.mark.long
 def test_linear_models_seldom_fail_the_checks():
     made = [Simulation(form, 400, seed) for form in LINEAR for seed in range(4)]
     assert np.mean([eh.CausalModel(each.graph).fit(each.data).checks_[0].fails for each in made]) <= 0.1
@@ -160,6 +162,7 @@ def test_level_3_warns_of_a_number_with_few_values():
         eh.CounterfactualRegressor("a", graph=GRAPH).fit(X, X["m"])
 
 
+@pytest.mark.long
 def test_level_2_warns_of_categories_and_an_audit_with_the_trait_shows_why():
     (X, y), graph = measured(5000, 0), ["a -> m0", "a -> m1", "a -> m2"]
     with pytest.warns(eh.EvenhandWarning, match="Level 2 is not counterfactually fair with categories"):

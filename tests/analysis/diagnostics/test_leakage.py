@@ -18,6 +18,7 @@ NOISE = RANDOM.normal(size=(1800, 2))
 GROUPS = pl.DataFrame({"sex": np.where(MALE, "M", "F")})
 
 
+@pytest.mark.long
 def test_the_interval_holds_the_best_possible_auc():
     X = GROUPS.with_columns(height=NOISE[:, 1] + 2 * MALE)
     result = eh.leakage_test(NOISE[:, 0] + MALE, X, "sex", adversary=NOISE[:, 0])

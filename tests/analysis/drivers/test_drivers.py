@@ -58,6 +58,7 @@ def test_drivers_match_exact_enumeration_and_pass_over_an_unused_proxy(as_pandas
     assert result.attributes[0].groups[0].difference.value == pytest.approx(rates[0] - rates[1])
 
 
+@pytest.mark.long
 def test_the_intervals_cover_the_populations_drivers():
     truth = exact(people(999, 40_000), 1500)
     found = [contributions(eh.gap_drivers(rule, people(seed), "g", reference=1, n_draws=20_000)) for seed in range(60)]

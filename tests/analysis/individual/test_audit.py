@@ -79,6 +79,7 @@ def test_a_model_that_uses_the_attribute_shows_as_twins_treated_differently():
 
 
 @pytest.mark.parametrize("coarse", [False, True])
+@pytest.mark.long
 def test_the_interval_covers_the_mean_over_samples(coarse):
     samples = (people(150, seed, coarse) for seed in range(100))
     found = [eh.audit_individuals(X.assign(c=y), decision="c", n_neighbors=1).consistency for X, y in samples]

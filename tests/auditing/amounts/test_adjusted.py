@@ -109,6 +109,7 @@ def test_each_part_has_its_own_regression():
     assert ends(part.attributes[0].group("Female").adjusted.gap) == pytest.approx(ends(alone.gap))
 
 
+@pytest.mark.long
 def test_the_adjusted_gap_covers_the_truth():
     found = (adjusted(workforce(seed, 460), log=True) for seed in range(200))
     assert np.mean([covers(each.gap, 1 - np.exp(-0.05)) for each in found]) >= 0.93

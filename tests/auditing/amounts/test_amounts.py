@@ -79,6 +79,7 @@ def test_many_rows_in_buckets_give_the_same_means_and_exact_percentiles(options,
     assert (ends(summed.difference), summed.median.value) == (pytest.approx(ends(exact.difference), rel=0.001), None)
 
 
+@pytest.mark.long
 def test_intervals_cover_on_log_normal_pay_with_60_against_400():
     random, sigma, covered = np.random.default_rng(0), 0.5, []
     sex, shift = np.repeat(["Female", "Male"], [60, 400]), np.repeat([-0.15, 0], [60, 400])

@@ -56,6 +56,7 @@ def test_a_group_that_one_period_lacks_takes_no_part():
         (150, [[0.5, 0.5, 0.5, 0.5], [0.2, 0.4, 0.5, 0.5]]),
     ],
 )
+@pytest.mark.long
 def test_the_interval_covers_the_true_change(size, rates):
     random, rates = np.random.default_rng(0), np.array(rates)
     truths = {"impact_ratio": rates.min(axis=1) / rates.max(axis=1), "demographic_parity": np.ptp(rates, axis=1)}
@@ -87,3 +88,10 @@ def test_the_same_people_in_both_periods_give_a_narrower_change():
 def test_bad_periods_get_a_clear_error(between, message):
     with pytest.raises(eh.InputError, match=message):
         audit_counts(pl.concat([YEARS, counts([(2026, "F", 1, 2)], "year", "sex")]), between=between)
+
+
+def test_the_column_of_periods_may_have_an_equals_sign_in_its_name(run):
+    YEARS.rename({"year": "year (1=new)"}).write_csv("in.csv")
+    line = "audit in.csv --sensitive sex --selected hired --out-of applicants --json - --between "
+    for flag, first in (("'year (1=new)'", "2024"), ("'year (1=new)=2025,2024'", "2025")):
+        assert json.loads(run(line + flag).out)["change"]["from"] == first

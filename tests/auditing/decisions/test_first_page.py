@@ -48,6 +48,7 @@ def test_each_ratio_says_whom_it_is_against():
         audit_of(RACES, limits={"reference_ratio": 0.8})
 
 
+@pytest.mark.long
 def test_the_interval_of_the_reference_ratio_covers():
     random, rates = np.random.default_rng(0), [0.5, 0.4, 0.4, 0.4, 0.7]
     draws = ({f"g{n}": (random.binomial(120, rate), 120) for n, rate in enumerate(rates)} for _ in range(200))

@@ -70,6 +70,7 @@ def test_the_shares_add_up_and_the_first_page_names_the_step():
     assert "<svg" in result.to_html()
 
 
+@pytest.mark.long
 def test_the_interval_of_a_share_covers_the_truth():
     logs = np.log(RATES["Black"]) - np.log(RATES["White"])
     shares = [[stage.shares[0].share for stage in audit(funnel(seed, 4000)).stages] for seed in range(150)]

@@ -72,6 +72,7 @@ def test_a_part_is_the_audit_of_its_rows_at_the_corrected_level(options):
             assert [group.p_value_adjusted for group in ours.groups] == pytest.approx(expected, rel=10 * near)
 
 
+@pytest.mark.long
 def test_forty_parts_at_the_limit_seldom_fail():
     random, rates = np.random.default_rng(0), np.tile([0.4, 0.5], 40)
     table = pl.DataFrame({"job": np.arange(40).repeat(2), "sex": ["F", "M"] * 40, "applicants": 300})

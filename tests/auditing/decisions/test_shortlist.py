@@ -57,6 +57,7 @@ def test_the_test_within_lists_is_mantel_and_haenszels_and_agrees_with_permutati
     assert women.exposure_p_value == pytest.approx(as_far.mean(), abs=0.01)
 
 
+@pytest.mark.long
 def test_a_fair_ranker_of_pairs_is_seldom_accused_and_its_intervals_cover():
     """One of each pair wins, which doubles the variance of a difference."""
     tables = (lists(seed, 80, 2).with_columns(sex=pl.Series(["F", "M"] * 80)) for seed in range(200))
@@ -68,6 +69,7 @@ def test_a_fair_ranker_of_pairs_is_seldom_accused_and_its_intervals_cover():
 
 
 @pytest.mark.parametrize("options", [{}, {"within": "list"}, {"within": "list", "cluster": "list"}])
+@pytest.mark.long
 def test_the_interval_of_exposure_covers(options):
     results = [eh.audit(lists(seed, 40, 8), "sex", score="score", top=2, **options) for seed in range(100)]
     truth = np.mean(1 / np.log2(2 + np.arange(8 if options else 320)))

@@ -48,6 +48,7 @@ SEASON = np.linspace(0, 1, 12)[:, None]
     ],
     ids=["equal", "unequal", "on the limit", "drifting mix"],
 )
+@pytest.mark.long
 def test_at_most_one_year_in_twenty_alarms_falsely(sizes, rates, limit):
     random = np.random.default_rng(0)
     assert np.mean([any(alarms(year(sizes, rates, random), limit)) for _ in range(400)]) <= 0.05

@@ -124,6 +124,7 @@ def test_a_count_among_words_is_no_decision_but_a_code_is(tmp_path):
     [
         ("Total,f,yes,101\nTotal,f,no,300\nTotal,m,yes,\nTotal,m,no,270\n", {"site": ["Total"]}),
         ("A,Overall,yes,260\nA,Overall,no,640\n", {"sex": ["Overall"]}),
+        ("A,Total,yes,200\nA,Total,no,500\n", {"sex": ["Total"]}),
         ("A,f,Total,420\nA,m,Total,900\n", {"hired": ["Total"]}),
         (COUNTS.replace("A,", "Total Rewards,"), {"site": ["Total Rewards"]}),
     ],
@@ -185,6 +186,7 @@ def test_a_question_is_data_that_can_be_sent(tmp_path):
 @pytest.mark.parametrize(
     "options", [{"decision": "hired"}, {"decision": "hired", "weight": "n"}, {"score": "n", "threshold": 500}]
 )
+@pytest.mark.long
 def test_no_value_of_an_unused_column_changes_any_figure(tmp_path, options):
     size = 24
     people = pl.DataFrame(

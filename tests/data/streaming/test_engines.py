@@ -54,7 +54,10 @@ def parquet(tmp_path_factory):
     return path
 
 
-@pytest.fixture(params=["parquet", "csv", "jsonl", "lazy", "pandas", "nullable", "pyarrow", "duckdb", "dask", "spark"])
+ON_CLUSTERS = [pytest.param(name, marks=pytest.mark.long) for name in ("dask", "spark")]
+
+
+@pytest.fixture(params=["parquet", "csv", "jsonl", "lazy", "pandas", "nullable", "pyarrow", "duckdb", *ON_CLUSTERS])
 def data(request, parquet):
     match request.param:
         case "parquet":
@@ -212,7 +215,7 @@ def test_bad_frames_get_a_clear_error(data, message):
 
 
 @pytest.mark.parametrize("survey", [{}, SURVEY], ids=["clusters", "survey"])
-@pytest.mark.parametrize("data", ["duckdb", "dask", "spark"], indirect=True)
+@pytest.mark.parametrize("data", ["duckdb", *ON_CLUSTERS], indirect=True)
 def test_many_clusters_stay_on_their_engine(data, survey, monkeypatch):
     monkeypatch.setattr(clusters, "FEW_TOTALS", 0)
     sizes, coded = [], clusters._coded

@@ -191,6 +191,7 @@ ONE_ROW = {"check_fit2d_1sample": "one row cannot make the two groups that are i
 
 
 @pytest.mark.parametrize("name", [name for name in OWN if "offsets" not in name])
+@pytest.mark.long
 def test_check_estimator(name):
     warnings.simplefilter("ignore", eh.EvenhandWarning)
     results = check_estimator(

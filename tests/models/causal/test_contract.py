@@ -33,6 +33,7 @@ def pay():
     [eh.CounterfactualClassifier(level=1), *(eh.CounterfactualRegressor(level=level) for level in (1, 3))],
     ids=repr,
 )
+@pytest.mark.long
 def test_check_estimator(model, monkeypatch):
     learn = predictors.learn_inputs
     if model.level == 1:

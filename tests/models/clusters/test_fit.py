@@ -49,6 +49,7 @@ def trees(model):
     return model.booster_.model_to_string().partition("end of trees")[0]
 
 
+@pytest.mark.long
 def test_many_rows_give_a_certified_rule_near_the_best_and_the_client_gets_no_more_than_a_sample(client, monkeypatch):
     world, received, call = Population(), [], Workers._call
 

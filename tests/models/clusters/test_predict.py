@@ -52,6 +52,7 @@ def test_the_workers_decide_later_and_by_the_model_as_it_was(client):
     assert client.compute(lazy).result().tolist() == expected.tolist()
 
 
+@pytest.mark.long
 def test_spark_adds_the_answers_to_the_rows(in_spark):
     classifier = fitted("threshold-coin", np.where(y == "yes", 1, 0))
     regressor = clone(REGRESSORS["fair-regressor-offsets"]).set_params(sensitive="sex").fit(*earners())
@@ -66,6 +67,7 @@ def test_spark_adds_the_answers_to_the_rows(in_spark):
         classifier.predict(answers)
 
 
+@pytest.mark.long
 def test_an_abstention_is_a_missing_value_and_is_announced(in_spark):
     model = fitted("contrastive", y == "yes", consistency=True)
     expected = model.predict(NEW).tolist()
@@ -76,6 +78,7 @@ def test_an_abstention_is_a_missing_value_and_is_announced(in_spark):
     assert [row.decision for row in sorted(model.predict(in_spark).collect(), key=lambda row: row.number)] == expected
 
 
+@pytest.mark.long
 def test_what_cannot_work_is_refused_before_anything_runs(in_spark):
     model = fitted("unaware")
     for rows, lacking in ((in_dask(), in_dask().drop(columns="test")), (in_spark, in_spark.drop("test"))):

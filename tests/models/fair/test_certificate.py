@@ -28,6 +28,7 @@ def certified_model(population, n_rows, seed=0, **settings):
     ],
 )
 @pytest.mark.parametrize("people", [150, 3000])
+@pytest.mark.long
 def test_a_rule_just_outside_the_limit_rarely_passes(constraint, tolerance, rates, people):
     accepted = np.random.default_rng(0).binomial(people, np.array(rates)[:, None], (1500, len(rates), 2))
     draws = np.concatenate([accepted, people - accepted], axis=2).astype(float)
@@ -43,6 +44,7 @@ def test_testing_stops_at_the_first_failure():
     assert (n_passed, certificate.certified) == (1, True)
 
 
+@pytest.mark.long
 def test_enough_rows_are_usually_certified_and_rightly():
     population = Population((0.7, 0.3))
     with warnings.catch_warnings(action="ignore"):
@@ -92,6 +94,7 @@ def test_a_weighted_row_is_one_draw_unless_it_is_a_count():
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.long
 def test_no_design_earns_a_certificate_that_its_draws_do_not_support(design):
     few, many = ([trial(design, size, "logistic", seed) for seed in range(5)] for size in (400, 12_000))
     assert not any(each.certified for each in few)

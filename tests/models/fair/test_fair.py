@@ -50,6 +50,7 @@ def best_accuracy(population, constraint, tolerance):
         (FOUR, "equalized_odds", 0.08),
     ],
 )
+@pytest.mark.long
 def test_it_is_near_the_best_rule_inside_the_limit(population, constraint, tolerance):
     model = eh.FairClassifier("group", constraint=constraint, tolerance=tolerance).fit(*population.sample(15_000, 0))
     gap, counts = GAPS[constraint], population.counts(model)
@@ -74,6 +75,7 @@ def test_another_tolerance_needs_no_refit_and_matches_one():
 
 
 @pytest.mark.parametrize("constraint", ["demographic_parity", "equalized_odds"])
+@pytest.mark.long
 def test_reading_the_attribute_is_no_worse(constraint):
     new, truth = TWO.sample(60_000, 5)
     figures = []
@@ -119,6 +121,7 @@ def test_the_curve_of_an_adverse_decision_gives_the_rate_of_being_spared(constra
     assert model.curve_.to_frame()["favorable_rate"].mean() == pytest.approx(spared, abs=0.1)
 
 
+@pytest.mark.long
 def test_it_does_not_pay_dearly_for_noise():
     # The groups are alike, and the features say nothing of them, so every gap here is chance.
     losses = []

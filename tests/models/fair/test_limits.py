@@ -115,6 +115,7 @@ def test_an_adverse_ratio_leaves_the_other_limits_and_the_volume_their_meaning(m
 
 @pytest.mark.parametrize("make", [eh.FairClassifier, booster])
 @pytest.mark.parametrize("many_people", [100_000, 1000])
+@pytest.mark.long
 def test_the_expected_gap_is_not_fooled_by_trees_that_remember(make, many_people, monkeypatch):
     # The only sign of the group is a code of 150 levels, about which 3,000 rows teach mostly noise.
     monkeypatch.setattr(optimism, "MANY_PEOPLE", many_people)

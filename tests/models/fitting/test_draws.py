@@ -180,6 +180,7 @@ def test_a_table_of_counts_is_asked_about():
 
 
 @pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.long
 def test_a_rule_on_the_limit_rarely_passes_its_test_in_any_design(name):
     design, gap, n_samples = DESIGNS[name], GAPS["demographic_parity"], 200
     X, y = people(np.random.default_rng(0), np.arange(10**6))

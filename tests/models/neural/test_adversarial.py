@@ -39,6 +39,7 @@ def unopposed():
 
 @pytest.mark.parametrize("training", ["alternating", "gradient_reversal"])
 @pytest.mark.parametrize(("loss", "weight"), [("group_normalized", 2), ("cross_entropy", 5)])
+@pytest.mark.long
 def test_each_game_closes_the_parity_gap_of_a_fresh_learner(unopposed, training, loss, weight):
     model = eh.AdversarialRepresentation("sex", training=training, adversary_loss=loss, **QUICK)
     decisions = fresh_decisions(model.set_params(adversary_weight=weight))
@@ -101,6 +102,7 @@ def test_the_adversarys_losses_are_those_of_the_papers(among):
 
 
 @pytest.mark.filterwarnings("error:The network looks undertrained", "ignore:The model .* nearly")
+@pytest.mark.long
 def test_the_defaults_learn_a_rare_outcome_from_a_thousand_rows():
     train, test = rare_outcome(1000, 0.06, 0), rare_outcome(8000, 0.06, 1)
     model = eh.AdversarialRepresentation("g", device="cpu").fit(train.drop("y"), train["y"])
@@ -116,6 +118,7 @@ def test_the_defaults_learn_a_rare_outcome_from_a_thousand_rows():
     assert abs(roc_auc_score(test["g"], chances) - 0.5) < (roc_auc_score(test["g"], plain) - 0.5) / 2
 
 
+@pytest.mark.long
 def test_a_common_outcome_can_still_follow_a_curve():
     seen, new = (rare_outcome(n, 0.5, n).with_columns(y=pl.col("x4") * pl.col("x5") > 0) for n in (1000, 2000))
     model = eh.AdversarialRepresentation("g", device="cpu").fit(seen.drop("y"), seen["y"])
@@ -140,6 +143,7 @@ def test_a_short_run_is_not_blamed_if_it_learns_or_there_is_nothing_to_learn():
     eh.AdversarialRepresentation("sex", n_steps=5).fit(X, X["network"] > 0)
 
 
+@pytest.mark.long
 def test_on_adult_a_fresh_learner_is_accurate_and_near_parity():
     train, test = eh.datasets.load_adult().drop("fnlwgt").partition_by("split", include_key=False)
     # A quarter of the default steps. benchmarks/bench_adversarial.py runs them all.

@@ -26,6 +26,7 @@ def staff(n_rows, seed):
     )
 
 
+@pytest.mark.long
 def test_it_changes_what_the_group_sets_and_keeps_the_rest():
     new = staff(1000, 1)
     turned = eh.ContrastiveGAN("sex", n_steps=300, width=32, device="cpu").fit(staff(2000, 0)).transform(new)

@@ -31,6 +31,7 @@ def gan():
     return eh.ContrastiveGAN("tint", n_steps=300, width=8, learning_rate=0.002, device="cpu").fit(X, y)
 
 
+@pytest.mark.long
 def test_contrastives_change_the_group_and_keep_the_digit(gan):
     turned = gan.transform(NEW)
     assert (turned["tint"] != NEW["tint"]).all()
@@ -57,6 +58,7 @@ def test_contrastives_have_the_mean_image_of_their_group(gan):
 
 
 @pytest.mark.parametrize("source", ["gan", "nearest"])
+@pytest.mark.long
 def test_training_on_contrastives_halves_the_gap(gan, source):
     settings = {"contrastives": gan, "prefit": True} if source == "gan" else {}
     models = (
@@ -107,6 +109,7 @@ def test_images_that_cannot_be_turned_are_refused(gan):
 
 
 @pytest.mark.parametrize("shape", [(4, 4), (9, 21, 3), (33, 17, 4)])
+@pytest.mark.long
 def test_any_shape_of_image_and_several_attributes_work(shape):
     images = np.random.default_rng(0).random((48, *shape))
     table = eh.image_table(images, {"male": [-1, 1] * 24, "young": [-1, -1, 1, 1] * 12})

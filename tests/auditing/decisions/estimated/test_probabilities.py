@@ -114,6 +114,7 @@ def test_a_count_is_so_many_rows_and_a_cluster_of_copies_is_one():
     [Scenario(n_rows=500), Scenario((0.05, 0.02)), Scenario(n_rows=1000, n_clusters=40, segregated=True, survey=True)],
     ids=["plain", "rare", "design"],
 )
+@pytest.mark.long
 def test_gap_intervals_cover_the_truth(scenario):
     found = [audit(scenario.sample(seed), scenario, outcome="repaid").attributes[0].gaps for seed in range(100)]
     for name in ("demographic_parity", "impact_ratio", "equal_opportunity"):
