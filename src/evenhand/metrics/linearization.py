@@ -48,6 +48,9 @@ class DesignRates:
         return cls(value, kish, design, *(sparse(x, rows, group, (len(rows), n_groups)) for x in (influence, share)))
 
     def take(self, groups: Bools) -> Self:
+        if groups.all():
+            # What has been worked out stays.
+            return self
         kept = np.flatnonzero(groups)
         columns = {"influence": self.influence[:, kept], "shares": self.shares[:, kept]}
         return replace(self, value=self.value[kept], size=self.size[kept], **columns)

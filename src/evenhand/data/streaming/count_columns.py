@@ -11,7 +11,7 @@ from evenhand.data.codebook import Codebook
 from evenhand.data.streaming.keys import collected
 from evenhand.data.streaming.sources import Source
 
-_MOST_ROWS = 50_000
+_FIRST_ROWS, _MOST_ROWS = 200, 50_000
 _COUNT_HEADING = re.compile(
     r"(count|sum|number) of .+|(.+ |head)?counts?|n|freq(uency)?|number|total|weight"
     r"|people|persons|applicants|applications|candidates|employees|cases"
@@ -27,8 +27,13 @@ def ask_about_counts(source: Source, codebook: Codebook, n_rows: int) -> None:
     names, frame = source.first_rows(lambda name: bool(headed), _MOST_ROWS)
     if frame is None:
         return
-    cells = _as_texts(collected(frame)).drop_nulls()
+    rows = collected(frame).drop_nulls()
+    first = _as_texts(rows.head(_FIRST_ROWS))
     for name in headed:
+        # The first rows of most tables of people already have too many values, and the rest need no reading.
+        if _combinations(first.drop(first.columns[names.index(name)])) >= 2 * len(rows):
+            continue
+        cells = _as_texts(rows)
         own = cells.to_series(names.index(name))
         are_counts = own.str.contains(r"^[0-9][0-9,. ]*$").all() and (own != "1").any()
         if are_counts and _is_cross_table(cells.drop(own.name)):
@@ -48,8 +53,9 @@ def _is_count_heading(name: str) -> bool:
 
 
 def _as_texts(frame: nw.DataFrame[pl.DataFrame]) -> pl.DataFrame:
+    """The rows with no blank."""
     columns = (pl.Series(own.name, list(map(as_text, own.to_list())), pl.String) for own in frame.iter_columns())
-    return pl.DataFrame(columns)
+    return pl.DataFrame(columns).drop_nulls()
 
 
 def _is_cross_table(cells: pl.DataFrame) -> bool:
@@ -57,5 +63,8 @@ def _is_cross_table(cells: pl.DataFrame) -> bool:
 
     People cannot reach that if a column identifies them, or if the other columns settle their decision.
     """
-    combinations = math.prod(column.n_unique() for column in cells)
-    return cells.n_unique() == cells.height > combinations / 2
+    return cells.n_unique() == cells.height and 2 * cells.height > _combinations(cells)
+
+
+def _combinations(cells: pl.DataFrame) -> int:
+    return math.prod(column.n_unique() for column in cells)
