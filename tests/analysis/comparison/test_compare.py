@@ -148,6 +148,7 @@ def test_the_time_budget_cuts_the_later_methods():
     ]
 
 
+@pytest.mark.long
 def test_the_command_tries_every_method_and_saves_the_best(run):
     TABLE.head(1200).write_csv("data.csv")
     line = "compare data.csv --outcome good --sensitive group --splits 2 --time-budget 1000"

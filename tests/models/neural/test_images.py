@@ -41,6 +41,7 @@ def test_contrastives_change_the_group_and_keep_the_digit(gan):
     assert reader.score(flat(turned, blind=True), DIGIT[1000:]) >= 0.95
 
 
+@pytest.mark.long
 def test_contrastives_have_the_mean_image_of_their_group(gan):
     turned = gan.transform(X)
     for tint, offsets in zip(("cool", "warm"), gan.translator_.offsets, strict=True):
@@ -72,6 +73,7 @@ def test_training_on_contrastives_halves_the_gap(gan, source):
     assert np.mean(after == TRUTH) > 0.8
 
 
+@pytest.mark.long
 def test_an_image_has_one_contrastive_in_any_batch_and_after_saving(gan, tmp_path):
     eh.save(gan, tmp_path / "gan.evenhand")
     order = np.random.default_rng(0).permutation(100)
@@ -88,6 +90,7 @@ def test_the_nearest_image_is_that_of_a_brute_force_search():
     assert_array_equal(flat(found), flat(X)[distances.argmin(axis=1)])
 
 
+@pytest.mark.long
 def test_an_explanation_draws_the_images(gan):
     model = eh.ContrastiveClassifier("tint", estimator=LEARNER, contrastives=gan, prefit=True).fit(X[:200], y[:200])
     explanation = model.explain(NEW, 3)
@@ -96,6 +99,7 @@ def test_an_explanation_draws_the_images(gan):
     assert "pixel" not in str(explanation)
 
 
+@pytest.mark.long
 def test_images_that_cannot_be_turned_are_refused(gan):
     for factor in (100.0, 1 / 255):
         with pytest.raises(eh.InputError, match="same scale"):
@@ -198,6 +202,7 @@ def test_files_are_found_as_other_systems_spell_them(folder):
         eh.image_table(folder / "more", {"file": [str(folder / "000.png")], "male": [0]})
 
 
+@pytest.mark.long
 def test_a_generator_works_where_its_gpu_is_absent(gan):
     assert copy(gan).set_params(device="cuda:99").transform(NEW[:3]).equals(gan.transform(NEW[:3]))
 
