@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.base import clone
+from sklearn.metrics import log_loss
 
 import evenhand as eh
 from evenhand.metrics import GAPS
@@ -145,3 +146,14 @@ def test_categories_that_the_users_booster_never_saw_are_named_and_learnt():
         model = eh.FairBoostingClassifier("sex", tolerance=0.5, init_model=users_booster(), **QUICK).fit(rows, labels)
     assert (model.predict(rows[is_new]) == "yes").mean() > 0.98
     assert model.booster_.predict(model.booster_input(rows)) == pytest.approx(model.predict_proba(rows)[:, 1])
+
+
+def test_fewer_rounds_take_larger_steps():
+    rows, labels = TWO.sample(3000, 0)
+    new, truth = TWO.sample(5000, 1)
+    losses = [
+        log_loss(truth, eh.FairBoostingClassifier("group", tolerance=0.5, **own).fit(rows, labels).predict_proba(new))
+        for own in ({}, {"n_estimators": 50}, {"n_estimators": 50, "learning_rate": 0.05})
+    ]
+    assert losses[1] == pytest.approx(losses[0], abs=0.01)
+    assert losses[1] < losses[2] - 0.005

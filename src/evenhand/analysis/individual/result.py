@@ -1,5 +1,6 @@
 """What `audit_individuals` returns."""
 
+import re
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -136,9 +137,7 @@ class IndividualResult(RecordResult):
         rows: list[list[Cell]] = []
         for pair in self.pairs:
             who = (f"{row} ({group})" if group else str(row) for row, group in zip(pair.rows, pair.groups, strict=True))
-            differences = [
-                f"{name} {a or 'missing'} against {b or 'missing'}" for name, (a, b) in pair.differences.items()
-            ]
+            differences = [f"{name} {_shown(a)} against {_shown(b)}" for name, (a, b) in pair.differences.items()]
             numbers = [Number(value) for value in (*pair.chances, pair.distance, pair.excess)]
             rows.append([" and ".join(who), *numbers, joined(differences, 4) or "nothing"])
         header = ["Rows", "Higher score", "Lower score", "Distance", "Excess", "They differ in"]
@@ -155,3 +154,8 @@ class IndividualResult(RecordResult):
             "hold more pairs, and so more violations.",
             "Treating similar people alike does not make groups fare alike, nor the treatment right.",
         ]
+
+
+def _shown(value: str | None) -> str:
+    """A long fraction to six digits. The JSON has it whole."""
+    return f"{float(value):.6g}" if value and re.fullmatch(r"-?\d{1,3}\.\d{7,}", value) else value or "missing"

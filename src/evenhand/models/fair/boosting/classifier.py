@@ -19,7 +19,7 @@ from evenhand.models.fair.task import Aim
 from evenhand.models.fitting import HeldOutTest, tightened
 from evenhand.models.learners import tree_probability, tree_settings
 
-_N_FOLDS = 4
+_N_FOLDS, _ROUNDS = 4, 300
 # Every round counts the people of each intersection.
 _MAX_INTERSECTIONS = 5_000
 
@@ -75,9 +75,10 @@ class FairBoostingClassifier(SeveralLimitsClassifier):
     monotone : dict, default=None
         For numeric columns: 1 if more must never lower the score of the positive label, and −1 if never raise it.
     n_estimators : int, default=300
-        The rounds of boosting. The model keeps those up to the best one.
+        The rounds of boosting. The model keeps those up to the best one. Under about 50, they do not settle.
     learning_rate : float, default=None
-        The size of each step. By default, from 0.04 to 0.1 as the people grow in number.
+        The size of each step. By default, from 0.04 to 0.1 as the people grow in number. With fewer than 300
+        rounds it is larger in proportion, up to 0.3.
     num_leaves : int, default=None
         The leaves of each tree. By default, from 4 to 63 as the people grow in number.
     init_model : lightgbm.Booster or fitted LGBMClassifier, default=None
@@ -112,7 +113,7 @@ class FairBoostingClassifier(SeveralLimitsClassifier):
     """
 
     monotone: Mapping[Any, int] | None = None
-    n_estimators: int = 300
+    n_estimators: int = _ROUNDS
     learning_rate: float | None = None
     num_leaves: int | None = None
     init_model: Any = None
@@ -242,10 +243,11 @@ class FairBoostingClassifier(SeveralLimitsClassifier):
         settings = tree_settings(n_rows, people, n_columns)
         del settings["num_iterations"]
         smoothing = float(np.clip(np.sqrt(people) / 3, min(10, people / 50), 100))
+        rate = float(np.interp(np.log10(people), [3, 5], [0.04, 0.1]))
         return settings | {
             "objective": "none",
             "metric": "none",
-            "learning_rate": self.learning_rate or float(np.interp(np.log10(people), [3, 5], [0.04, 0.1])),
+            "learning_rate": self.learning_rate or min(rate * max(_ROUNDS / self.n_estimators, 1), 0.3),
             "num_leaves": self.num_leaves or settings["num_leaves"],
             "min_sum_hessian_in_leaf": float(np.interp(people, [0, 200, 30_000, 100_000], [0, 2, 2, 50])),
             "cat_smooth": smoothing * n_rows / people,
