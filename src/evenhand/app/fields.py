@@ -15,6 +15,7 @@ LABELS = {
     "_source": "How the file records the decision",
     "adverse": "Being selected is a harm, such as a layoff or a risk flag",
     "amount": "Column of pay",
+    "amount-is-basic": "The column of pay is basic pay, so add the variable pay to it",
     "bins": "Cut into bands at",
     "between": "Compare two periods in",
     "blank-is-negative": "A blank means no",

@@ -122,13 +122,14 @@ def _ll144(form: PageForm) -> None:
 def _pay(form: PageForm) -> None:
     _groups(form, "Sex or race, for example.")
     with form.group("section", "Pay"):
-        _numbers(form, "amount", hint="Basic and variable pay together.")
+        _numbers(form, "amount", hint="All pay, or else basic pay, with the variable part below.")
         form.switch("adverse", label="A higher amount is a harm, such as a price or an interest rate")
         _controls(form, "Grade or years of service, for the gap that remains among people alike in them.")
         if form.texts("controls"):
             form.switch("log", hint="This is usual for pay.")
         _numbers(form, "hours", hint="To compare pay by the hour.", least=0)
-        _numbers(form, "variable-pay", least=0)
+        if _numbers(form, "variable-pay", least=0):
+            form.switch("amount-is-basic", hint="Otherwise it is taken to be in that column already.")
         form.switch("preset", "eu-pay", hint="It compares by sex alone. Name the categories of workers below.")
         form.pick_columns("by", hint="Each category of workers, job or site.", kind="list")
     with form.group("section", "Verdict", "Each limit is a share, so 0.05 is 5%. With none, there is no verdict."):
@@ -216,6 +217,7 @@ def _decision(form: PageForm, about_threshold: str, needs_threshold: bool) -> st
     elif source == "counts":
         _numbers(form, "selected")
         _numbers(form, "out-of", hint="The selected included.")
+        form.switch("blank-is-negative", label="A blank count means that nobody was selected")
         meanings = {"true": "Every group, in a table of its own", "false": "People of unknown group"}
         form.pick("separate-tables", {"": "Whichever the counts show", **meanings})
     else:

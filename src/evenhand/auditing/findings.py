@@ -60,6 +60,7 @@ _LEADING_NOTES = {
     "strata_differ": (Seriousness.DIFFERENCE, "the gap differs from one stratum to another"),
     "one_sided_decisions": (Seriousness.CAUTION, "nearly everyone got the same decision"),
     "many_unknown": (Seriousness.CAUTION, "the group of many people is unknown"),
+    "uneven_exclusions": (Seriousness.CAUTION, "the rows that were left out fall unevenly on the groups"),
     "skipped_ranks": (Seriousness.CAUTION, ""),
     "few_clusters": (Seriousness.CAUTION, "there are few clusters"),
     "missing_in_groups_only": (Seriousness.CAUTION, ""),

@@ -10,7 +10,6 @@ from evenhand.cli.options import (
     COLUMNS,
     FORMS,
     JUDGING,
-    READING,
     Config,
     Controls,
     DecisionOptions,
@@ -67,8 +66,6 @@ class Analyses:
     """A column of numbers or categories, for the gap that remains among people alike in it. Repeat for more."""
     categorical: Names = field(default_factory=list)
     """A control whose numbers are codes and not amounts. Repeat for more."""
-    two_or_more: Annotated[Switch, Parameter(group=READING)] = False
-    """Count answers with several values, such as "Asian; White", as one group."""
     probabilities: Annotated[Values, Parameter(group=COLUMNS)] = field(default_factory=list)
     """Where groups are not known, GROUP=COLUMN of probabilities, or GROUP=rest. --sensitive names the attribute."""
     reference: Values = field(default_factory=list)

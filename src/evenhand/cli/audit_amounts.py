@@ -57,6 +57,8 @@ class PayOptions:
     """eu-pay, for the pay report of Directive (EU) 2023/970, with --by as the categories of workers."""
     variable_pay: str | None = None
     """The column of bonuses and other variable pay, which is a part of --amount."""
+    amount_is_basic: Switch = False
+    """--amount is basic pay alone, so add --variable-pay to it."""
     hours: str | None = None
     """The column of hours for which the amount was paid. Every amount is then taken per hour."""
     hide_under: float | None = None

@@ -143,6 +143,8 @@ class DecisionOptions:
     """A column of IDs. Each person counts once, with a positive decision if any of their rows has one."""
     blank_is_negative: Switch = False
     """Count a blank decision as negative, instead of leaving its row out."""
+    two_or_more: Annotated[Switch, Parameter(group=READING)] = False
+    """Count answers with several values, such as "Asian; White", as one group."""
     intersections: Annotated[bool, Parameter(negative="--no-intersections")] = True
     """Also judge the intersection of the sensitive columns."""
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from evenhand.core import (
+    NO_VALUE,
     InputError,
     Ints,
     Note,
@@ -26,7 +27,7 @@ from evenhand.core import (
     scoped_values,
     spelling_key,
 )
-from evenhand.data.groups import Grouping, group_values
+from evenhand.data.groups import UNKNOWN, Grouping, group_values
 from evenhand.data.labels import MISSING, Labels, ask_about_dashes, decode_labels, truth_of
 from evenhand.data.numbers import DecimalMark, plain_number
 
@@ -242,6 +243,13 @@ class Codebook:
         """Where a person counts once in each period or stratum, those counts are not independent."""
         return replace(self, cluster=self.cluster or self.person)
 
+    def without_outcome(self, labels: Mapping[str, Labels]) -> Self:
+        """For the same decisions. If none is positive they hide no gap, and need the outcome to be read."""
+        if self.decision is not None and not labels[self.decision].positive:
+            return self
+        positive = () if self.decision is None else tuple(labels[self.decision].positive)
+        return replace(self, outcome=None, positive=positive)
+
     def decimal_in(self, column: str) -> DecimalMark | None:
         if isinstance(self.decimal, dict):
             return next((mark for name, mark in self.decimal.items() if column_key(name) == column_key(column)), None)
@@ -317,6 +325,12 @@ class Codebook:
             own, is_blank = labels[self.decision], [spelling_key(value) in _BLANKS for value in values[self.decision]]
             labels[self.decision] = replace(own, codes=np.where((own.codes == MISSING) & is_blank, 0, own.codes))
         return labels, notes
+
+    def blanks(self, column: str, values: Sequence[Any]) -> Ints:
+        """1 for a blank or a dash, `UNKNOWN` for any other mark of no value, and 0 for a value."""
+        codes = dict.fromkeys(NO_VALUE, UNKNOWN) | dict.fromkeys(_BLANKS, 1)
+        codes |= dict.fromkeys(map(spelling_key, self.missing_in(column)), UNKNOWN)
+        return np.array([codes.get(spelling_key(value), 0) for value in values], np.intp)
 
     def about_merges(self, values: Mapping[str, Iterable[object]]) -> list[Note]:
         """Given each column's distinct values, refuse a merge that could mean two columns, and note an idle one."""

@@ -99,6 +99,12 @@ class ControlReader:
             raise fault
         return as_numbers(own, self._codebook.decimal_in(column), percent=True).numbers().astype(np.float64)
 
+    def counts(self, column: str) -> Floats:
+        """Numbers of people, where a blank is 0 if the codebook says so."""
+        distinct = self.dataset.source[self._name(column)].distinct
+        is_blank = self._codebook.blanks(column, [*distinct.values, None])[distinct.codes] == 1
+        return np.where(is_blank & self._codebook.blank_is_negative, 0, self.numbers(column))
+
     def rows(self, y: Floats, groups: Mapping[str, Sequence[str]], hours: Floats | None = None) -> ControlledRows:
         """Those with a ``y`` and some weight. ``groups`` are each column's, as the audit named them."""
         dataset = self.dataset

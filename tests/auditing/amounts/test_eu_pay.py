@@ -48,6 +48,21 @@ def test_article_9(hours):
     assert all(f"({point})" in str(result) for point in "abcdefg")
 
 
+@pytest.mark.parametrize("hours", [None, "hours"])
+def test_basic_pay_and_bonus_in_two_columns_give_the_report_of_their_sum(hours):
+    apart = STAFF.with_columns(pay=pl.col("pay") - pl.col("bonus").fill_null(0))
+    options = {"hours": hours, "controls": "share"}
+    found, expected = report(apart, amount_is_basic=True, **options), report(**options)
+    ours, theirs = (each.to_frame(breakdown=True).select(pl.selectors.float()).to_numpy() for each in (found, expected))
+    np.testing.assert_allclose(ours, theirs, rtol=1e-6)
+    basic = found.attributes[0].group("Female").variable_pay.basic
+    assert basic.mean_gap.value == gap(apart, (pl.col("pay") / (pl.col("hours") if hours else 1)).mean())
+    assert "pay plus bonus" in first_page(found)
+    assert "--amount-is-basic" in first_page(report(apart))
+    with pytest.raises(eh.InputError, match="needs the column to add"):
+        report(amount_is_basic=True, variable_pay=None)
+
+
 def test_five_percent_either_way_is_marked_and_ties_at_an_edge_are_divided():
     pay = {"exactly": 95, "under": 95.1, "reverse": 106, "equal": 100}
     rows = [(job, sex, amount) for job, own in pay.items() for sex, amount in (("F", own), ("M", 100))] * 6

@@ -71,6 +71,34 @@ def test_each_table_has_its_own_unknowns_and_needs_no_intersection():
     assert [(fractions(each), each.unknown) for each in result.attributes] == [(PUBLISHED[0], 81), (PUBLISHED[1], 111)]
 
 
+@pytest.mark.parametrize("blank", ["", "-", "–"])
+def test_a_blank_count_may_be_nobody_or_unknown(blank, run):
+    rows = f"Asian,30,100\nBlack,{blank},60\nWhite,120,400\nOther,n/a,9\nNone yet,{blank},0\n"
+    Path("pivot.csv").write_text(f"race,hired,all\n{rows}", encoding="utf-8")
+    line = "audit pivot.csv --sensitive race --selected hired --out-of all --limit impact_ratio=0.6"
+    asked = run(line)
+    assert (asked.code, "count 60 people" in " ".join(asked.err.split())) == (2, True)
+    nobody = json.loads(run(f"{line} --blank-is-negative --json -").out)
+    assert [(g["selected"], g["n"]) for g in nobody["attributes"][0]["groups"]] == [(30, 100), (0, 60), (120, 400)]
+    assert (nobody["verdict"], nobody["rows"]["excluded"]) == ("fail", {"missing_decision": 1})
+    unknown = run(f"{line} --missing hired= --missing hired=-")
+    assert (unknown.code, "But the rows that were left out fall unevenly" in " ".join(unknown.out.split())) == (0, True)
+
+
+@pytest.mark.parametrize("controls", [None, "site"])
+def test_a_missing_count_is_a_blank_in_any_table(controls, tmp_path):
+    rows = [("F", "a", None, 40), ("F", "b", 20, 50), ("M", "a", 10, 40), ("M", "b", 25, 50)]
+    table = counts(rows, "sex", "site")
+    table.write_csv(tmp_path / "dashes.csv", null_value="-")
+    table.write_excel(tmp_path / "blanks.xlsx")
+    for frame in (table, table.to_pandas(), *tmp_path.iterdir()):
+        with pytest.raises(eh.Question) as asked:
+            audit_counts(frame, controls=controls)
+        nobody, unknown = (audit_counts(frame, controls=controls, **each.arguments) for each in asked.value.choices)
+        assert nobody.attributes == audit_counts(table.fill_null(0), controls=controls).attributes
+        assert fractions(unknown.attributes[0]) == {"F": (20, 50), "M": (35, 90)}
+
+
 def test_a_few_blanks_are_people_of_unknown_group():
     result = audit_counts(counts([*BY_BOTH, ("Female", None, 10, 20)], "sex", "race"), ["sex", "race"])
     assert (fractions(result.attributes[0])["Female"], result.attributes[1].unknown) == ((130, 420), 20)

@@ -184,3 +184,11 @@ def test_unix_times_are_read_in_any_unit(unit):
 def test_other_numbers_are_no_unix_times():
     with pytest.raises(eh.InputError, match="no Unix times"):
         periods(20260301, date_format="%s")
+
+
+def test_answers_with_several_values_can_count_together(run):
+    answers = ["Asian", "White", "Asian; White", "Black; White"] * 10
+    pl.DataFrame({"at": "2026-01-15", "race": answers, "c": [1, 1, 1, 0, 0] * 8}).write_csv("log.csv")
+    done = run("monitor log.csv --sensitive race --decision c --time at --two-or-more --json -")
+    (track,) = json.loads(done.out)["attributes"]
+    assert (track["groups"], track["periods"][0]["n"]) == ([["Asian"], ["Two or more"], ["White"]], [10, 20, 10])

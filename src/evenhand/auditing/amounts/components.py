@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 from evenhand.auditing.amounts.counting import Distribution
 from evenhand.auditing.amounts.measuring import compare_amounts
 from evenhand.auditing.amounts.records import AmountAttribute, AmountFigures, PredictionErrors, VariablePay
-from evenhand.core import Note, quoted
+from evenhand.core import InputError, Note, argument, argument_name, as_list, check_flag, flag, quoted
 from evenhand.data import Formula, GroupKey
 from evenhand.metrics import Bounds, Estimate
 
@@ -17,12 +17,23 @@ _NOBODY = AmountFigures(0)
 
 @dataclass(frozen=True)
 class AmountColumns:
-    """``variable_pay`` is a part of the ``amount``. With ``hours``, both are taken per hour."""
+    """``variable_pay`` is a part of the ``amount``, unless that ``is_basic``. With ``hours``, both are per hour."""
 
     amount: str
     outcome: str | None
     variable_pay: str | None
     hours: str | None
+    is_basic: bool
+
+    def __post_init__(self) -> None:
+        check_flag("amount_is_basic", self.is_basic)
+        if self.is_basic and self.variable_pay is None:
+            raise InputError(f"{argument_name('amount_is_basic')} needs the column to add: {argument('variable_pay')}.")
+
+    @property
+    def added(self) -> list[str]:
+        """What makes the amount up to all of a person's pay."""
+        return as_list(self.variable_pay) if self.is_basic else []
 
     @property
     def further(self) -> list[str]:
@@ -30,17 +41,20 @@ class AmountColumns:
 
     @property
     def subject(self) -> str:
-        return self.amount if self.hours is None else f"{self.amount} per hour"
+        pay = " plus ".join([self.amount, *self.added])
+        return pay if self.hours is None else f"{pay} per hour"
 
     def formula(self, of: Callable[..., nw.Expr] | None = None, *columns: str) -> Formula | None:
-        """Of the amount and more columns. A row with no hours, or none above 0, has no amount per hour."""
-        if self.hours is None:
-            return None if of is None else Formula([self.amount, *columns], of)
-        each = of or (lambda amount: amount)
-        return Formula(
-            [self.amount, *columns, self.hours],
-            lambda *terms: each(*terms[:-1]) / nw.when(terms[-1] > 0).then(terms[-1]),
-        )
+        """Of all the pay and more columns. A row with no hours, or none above 0, has no amount per hour."""
+        if of is None and self.hours is None and not self.is_basic:
+            return None
+
+        def value(pay: nw.Expr, *terms: nw.Expr) -> nw.Expr:
+            pay = pay + terms[len(columns)].fill_null(0) if self.is_basic else pay
+            amount = pay if of is None else of(pay, *terms[: len(columns)])
+            return amount if self.hours is None else amount / nw.when(terms[-1] > 0).then(terms[-1])
+
+        return Formula([self.amount, *columns, *self.added, *as_list(self.hours)], value)
 
 
 Count = Callable[[Formula | None, bool | None], Distribution]
@@ -59,21 +73,19 @@ def count_components(columns: AmountColumns, count: Count) -> tuple[dict[str, Di
     if (column := columns.variable_pay) is not None:
         # Adding nothing of the amount keeps to the people who have one.
         variable = found["variable"] = count(columns.formula(lambda a, v: v.fill_null(0) + 0 * a, column), True)
-        notes.append(
-            Note(
-                "variable_pay", f"{quoted(column)} is taken as a part of {quoted(columns.amount)}, and a blank as none."
-            )
-        )
+        taken = "added to" if columns.is_basic else "taken as a part of"
+        text = f"{quoted(column)} is {taken} {quoted(columns.amount)}, and a blank is none."
+        advice = f" If that is basic pay alone, use {flag('amount_is_basic', True)}."
+        notes.append(Note("variable_pay", text if columns.is_basic else text + advice))
         if variable.fine.low.any() or variable.fine.high.any():
             found["recipients"] = count(columns.formula(lambda a, v: nw.when(v != 0).then(v + 0 * a), column), True)
         basic = count(columns.formula(lambda a, v: a - v.fill_null(0), column), True)
-        if basic.fine.low.min() >= 0:
+        if columns.is_basic or basic.fine.low.min() >= 0:
             found["basic"] = basic
         else:
             text = (
-                f"Some people's {quoted(column)} is more than their {quoted(columns.amount)}, so it cannot be "
-                "a part of "
-                "it. The Directive's pay is basic and variable pay together: give that as the amount."
+                f"Some people's {quoted(column)} is more than their {quoted(columns.amount)}, so it cannot be a part "
+                f"of it. The Directive's pay is basic and variable pay together.{advice}"
             )
             notes.append(Note("variable_exceeds_pay", text))
     return found, notes

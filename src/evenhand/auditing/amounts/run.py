@@ -72,6 +72,7 @@ def audit_amounts(
     confidence: float = 0.95,
     preset: Literal["eu-pay"] | None = None,
     variable_pay: str | None = None,
+    amount_is_basic: bool = False,
     hours: str | None = None,
     hide_under: float | None = None,
     distributions: bool | None = None,
@@ -128,6 +129,8 @@ def audit_amounts(
         For the pay report of Directive (EU) 2023/970, with ``by`` as the categories of workers.
     variable_pay : str, default=None
         The column of bonuses and other variable pay, which is a part of ``amount``. A blank is none.
+    amount_is_basic : bool, default=False
+        Whether ``amount`` is basic pay alone, to which ``variable_pay`` must be added.
     hours : str, default=None
         The column of hours for which the amount was paid. Every amount is then taken per hour.
     hide_under : float, default=None
@@ -200,7 +203,7 @@ def audit_amounts(
     settings = AmountSettings(
         checked_confidence(confidence), adverse, log, checked, float(min_group_size), float(least)
     )
-    columns, texts = AmountColumns(amount, outcome, variable_pay, hours), checked_about(about, None)
+    columns, texts = AmountColumns(amount, outcome, variable_pay, hours, amount_is_basic), checked_about(about, None)
     codebook = Codebook(
         sensitive,
         score=amount,
@@ -250,7 +253,7 @@ def audit_amounts(
     elif log:
         notes.append(Note("idle_log", "--log applies to the regression on controls, and there are none."))
 
-    settings = replace(settings, scale=() if hours or outcome else short_scale(main))
+    settings = replace(settings, scale=() if hours or outcome or amount_is_basic else short_scale(main))
     assembler, people = (
         Assembler(codebook.sensitive, intersections, references, settings),
         Measured(main, components, rows),
@@ -302,6 +305,8 @@ def _controlled_rows(
     reader: ControlReader, columns: AmountColumns, names: dict[str, list[str]], log: bool
 ) -> ControlledRows:
     y, hours = reader.numbers(columns.amount), None
+    for column in columns.added:
+        y = y + np.nan_to_num(reader.numbers(column))
     if columns.hours is not None:
         hours = reader.numbers(columns.hours)
         y = y / np.where(hours > 0, hours, np.nan)

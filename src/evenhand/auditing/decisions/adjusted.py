@@ -48,7 +48,7 @@ def _decisions(audit: Audit, reader: ControlReader, names: dict[str, list[str]])
     """The rows that the audit used, with 1 for a positive decision. A row of counts becomes two."""
     spec, labels = audit.spec, reader.dataset.labels()[0]
     if spec.selected is not None:
-        rows = reader.rows(reader.numbers(spec.selected), names)
+        rows = reader.rows(reader.counts(spec.selected), names)
         counts = np.concatenate([rows.y, rows.weights - rows.y])
         both = rows.take(np.tile(np.arange(len(rows.y)), 2))
         return replace(both, y=np.repeat([1.0, 0.0], len(rows.y)), weights=counts).take(np.flatnonzero(counts))

@@ -28,6 +28,7 @@ from evenhand.data import (
     aggregate,
     attribute_dimension,
     require_sensitive,
+    with_two_or_more,
 )
 
 #: A plain column of decisions, or a score with a threshold, has none.
@@ -110,6 +111,13 @@ def count_everyone(source: Source, codebook: Codebook, form: Form | None) -> Cel
     groups = replace(codebook, decision=None, score=None, threshold=None, selected=None, outcome=None, cluster=None)
     dimensions = [attribute_dimension(groups, column) for column in groups.sensitive]
     return count(source, groups, form if isinstance(form, CountTable) else None, dimensions)
+
+
+def two_or_more_together(source: Source, codebook: Codebook, form: Form | None) -> Codebook:
+    """The codebook that merges each column's answers with several values."""
+    for column, names in zip(codebook.sensitive, count_everyone(source, codebook, form).names, strict=True):
+        codebook = with_two_or_more(codebook, column, names)
+    return codebook
 
 
 def _refuse(subject: str, arguments: Mapping[str, Any]) -> None:

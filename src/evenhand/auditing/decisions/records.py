@@ -364,6 +364,16 @@ class ClassAudit:
 
 
 @dataclass(frozen=True)
+class AllDecisions:
+    """The audit without its outcome, so with the rows that lack one. Its verdict is on the limits that need none."""
+
+    verdict: Verdict | None
+    rows: Rows
+    attributes: list[Attribute]
+    by: Parts | None
+
+
+@dataclass(frozen=True)
 class Subgroup:
     """Its figures are from the half of the people in which it was not found, or else allow for the whole search."""
 
@@ -412,6 +422,7 @@ class Audit:
     by: Parts | None = field(default=None, kw_only=True)
     stages: list[Stage] | None = field(default=None, kw_only=True)
     change: PeriodChange | None = field(default=None, kw_only=True)
+    all_decisions: AllDecisions | None = field(default=None, kw_only=True)
 
     def attribute(self, *columns: str) -> Attribute:
         """The part of the audit for some sensitive columns.

@@ -41,6 +41,8 @@ class AuditResult(Audit, Reportable):
         How each control was read. Each group but the reference then has ``adjusted``.
     classes : list of ClassAudit or None
         The audit of each class against the rest.
+    all_decisions : AllDecisions or None
+        Where some rows lack an outcome, the audit of everyone's decisions. Its ``verdict`` counts in the overall one.
     subgroups : SubgroupSearch or None
         The subgroups that a search confirmed, if one was asked for.
     preset : Preset or None
@@ -117,7 +119,8 @@ class AuditResult(Audit, Reportable):
 
     def _data(self) -> dict[str, Any]:
         keys = ("verdict", "limits", "confidence", "adverse", "rows", "attributes", "subgroups", "preset", "notes")
-        return {key: getattr(self, key) for key in (*keys, "by", "stages", "change", "controls", "classes")}
+        topics = ("by", "stages", "change", "controls", "classes", "all_decisions")
+        return {key: getattr(self, key) for key in (*keys, *topics)}
 
     def _report(self) -> Document:
         return full_report(self, self.provenance.origin)

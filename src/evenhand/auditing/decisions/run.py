@@ -9,11 +9,12 @@ from evenhand.auditing.about import checked_about
 from evenhand.auditing.controls.comparing import check_controls
 from evenhand.auditing.decisions import ll144
 from evenhand.auditing.decisions.adjusted import with_controls
+from evenhand.auditing.decisions.all_decisions import with_all_decisions
 from evenhand.auditing.decisions.change import Periods
 from evenhand.auditing.decisions.classes import audit_classes
 from evenhand.auditing.decisions.counting import Breakdown, audit_counts
 from evenhand.auditing.decisions.estimated.arguments import ask_about_weights, with_probabilities
-from evenhand.auditing.decisions.forms import check_analyses, checked_codebook, count_everyone, with_form
+from evenhand.auditing.decisions.forms import check_analyses, checked_codebook, two_or_more_together, with_form
 from evenhand.auditing.decisions.records import Audit, Preset, Settings
 from evenhand.auditing.decisions.result import AuditResult
 from evenhand.auditing.decisions.scores import with_scores
@@ -42,7 +43,6 @@ from evenhand.data import (
     ask_about_counts,
     median,
     open_source,
-    with_two_or_more,
 )
 from evenhand.metrics import AUDIT_GAPS, AuditLimits, checked_confidence, checked_limits
 from evenhand.report import Provenance, records_settings
@@ -137,7 +137,8 @@ def audit(
     each_class : bool, default=False
         For a decision with more than two classes, whether to audit each against the rest, with simultaneous intervals.
     outcome : str, default=None
-        The column of true outcomes. Without it, the audit has selection rates and impact ratios only.
+        The column of true outcomes. Without it, the audit has selection rates and impact ratios only. Rows that lack
+        one count only in ``all_decisions``, where the limits that need no outcome must hold too.
     positive : object or list, default=None
         The value or values that count as positive, in either column. Not needed for 0/1, true/false or yes/no.
     adverse : bool, default=False
@@ -312,9 +313,7 @@ def audit(
     source = open_source(data, codebook, options, progress)
 
     middle = everyone = None
-    if two_or_more:
-        for column, names in zip(codebook.sensitive, count_everyone(source, codebook, form).names, strict=True):
-            codebook = with_two_or_more(codebook, column, names)
+    codebook = two_or_more_together(source, codebook, form) if two_or_more else codebook
     if rule:
         codebook, everyone = ll144.count_unknowns(source, codebook, form)
     if at_median and score is not None:
@@ -324,7 +323,8 @@ def audit(
         codebook = replace(codebook, threshold=first_above)
 
     def counted(codebook: Codebook, settings: Settings) -> Audit:
-        return audit_counts(source, codebook, form, breakdown, settings, reference, intersections, estimated)
+        found = audit_counts(source, codebook, form, breakdown, settings, reference, intersections, estimated)
+        return with_all_decisions(found, counted)
 
     found = audit_classes(source, codebook, settings, counted) if each_class else counted(codebook, settings)
     codebook = found.spec

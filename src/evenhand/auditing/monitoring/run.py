@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from evenhand.auditing.decisions.forms import two_or_more_together
 from evenhand.auditing.monitoring.alarms import find_alarms
 from evenhand.auditing.monitoring.periods import PeriodName, Span, find_calendar, period_dimension
 from evenhand.auditing.monitoring.result import MonitorResult, Period, PeriodGap, Track
@@ -57,6 +58,7 @@ def monitor(
     until: date | str | None = None,
     missing: Any = None,
     merge: Mapping[Any, Any] | None = None,
+    two_or_more: bool = False,
     bins: Bins | None = None,
     where: Filter | None = None,
     exclude: Filter | None = None,
@@ -121,6 +123,8 @@ def monitor(
         Values that mean unknown, such as "Decline to state": a value, a list, or ``{column: values}``.
     merge : dict, default=None
         Values to count as another group, such as ``{"F": "Female"}`` or ``{"race": {"Alaskan": "Other"}}``.
+    two_or_more : bool, default=False
+        Whether answers with several values, such as "Asian; White", are all one group.
     bins : dict, default=None
         Where to cut numeric columns into groups, such as ``{"age": 40}`` or ``{"age": [25, 40]}``.
     where : dict, default=None
@@ -164,6 +168,7 @@ def monitor(
     """
     check_flag("adverse", adverse)
     check_flag("intersections", intersections)
+    check_flag("two_or_more", two_or_more)
     calendar, level = find_calendar(period), checked_confidence(confidence)
     any_gap = dict.fromkeys(
         ["demographic_parity"] if outcome is None else ["demographic_parity", "equalized_odds"], 0.0
@@ -196,13 +201,13 @@ def monitor(
         )
     )
     source = open_source(data, codebook, ReadOptions(sheet, encoding, column_names), progress)
+    codebook = two_or_more_together(source, codebook, None) if two_or_more else codebook
     dimensions = [attribute_dimension(codebook, column) for column in codebook.sensitive]
     dimensions.append(period_dimension(codebook, time, calendar, date_format))
     everyone = with_outcome = span.keep(aggregate(source, codebook.in_parts(), dimensions))
     # Outcomes come late, or only for those accepted. A gap in the decisions alone must not wait for them.
     if "missing_outcome" in with_outcome.rows.excluded and not all(GAPS[name].needs_outcome for name in followed):
-        chosen = () if codebook.decision is None else tuple(with_outcome.labels[codebook.decision].positive)
-        everyone = span.keep(aggregate(source, replace(codebook.in_parts(), outcome=None, positive=chosen), dimensions))
+        everyone = span.keep(aggregate(source, codebook.in_parts().without_outcome(with_outcome.labels), dimensions))
     if not len(everyone.sums):
         raise InputError(f"No usable row has a date in {quoted(time)}{span}.")
     labels = [key[0] for key in everyone.by([len(dimensions) - 1]).keys]

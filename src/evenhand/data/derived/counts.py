@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ from evenhand.data.rows import check_usable
 from evenhand.data.streaming.cells import Cells, aggregate
 from evenhand.data.streaming.dimensions import Dimension, Level
 from evenhand.data.streaming.keys import Key
-from evenhand.data.streaming.sources import Source, numbers_of
+from evenhand.data.streaming.sources import Input, Source, numbers_of
 
 # Two further groups, which follow a column's own while the rows are sorted into tables.
 _LEFT_BLANK, _LABELLED = "[every group]", "[a total]"
@@ -62,8 +63,16 @@ def _counted(source: Source, codebook: Codebook, dimensions: Sequence[Dimension]
     """With no ``selected`` in the codebook, nobody is."""
     columns = [column for column in (codebook.weight, codebook.selected) if column is not None]
     levels = [Level(Key(numbers_of(codebook, column))) for column in columns]
-    cells = aggregate(source, replace(codebook, weight=None), dimensions, levels=levels)
-    for column, numbers in zip(columns, cells.levels, strict=True):
+    tally = partial(aggregate, source, replace(codebook, weight=None), dimensions)
+    cells = tally(levels=levels)
+    if codebook.selected is not None and "missing_decision" in cells.rows.excluded:
+        blanks = Level(Key(Input(codebook.selected)), partial(codebook.blanks, codebook.selected))
+        with_zeros = tally(levels=[levels[0], replace(levels[1], blank=0), blanks])
+        if codebook.blank_is_negative:
+            cells = with_zeros
+        else:
+            _ask_about_blanks(with_zeros, codebook)
+    for column, numbers in zip(columns, cells.levels, strict=False):
         if len(odd := numbers[~np.isfinite(numbers) | (numbers < 0) | (numbers != np.round(numbers))]):
             raise InputError(f"{quoted(column)} must hold numbers of people, not rates, and it holds {odd[0]:g}.")
     out_of, selected, *_ = *cells.levels, np.zeros(len(cells.low))
@@ -74,6 +83,21 @@ def _counted(source: Source, codebook: Codebook, dimensions: Sequence[Dimension]
         )
     check_usable(cells.rows, out_of)
     return replace(cells, sums=cells.sums.decided(selected, out_of - selected)).take(out_of > 0)
+
+
+def _ask_about_blanks(cells: Cells, codebook: Codebook) -> None:
+    """A pivot table leaves a count of 0 blank, and a published table one that it withholds."""
+    out_of, _, is_blank = cells.levels
+    is_known = np.all([codes != UNKNOWN for codes in cells.codes[: len(codebook.sensitive)]], axis=0)
+    if people := (out_of * is_blank * cells.sums["rows"])[is_known].sum():
+        raise Question(
+            "blank_count",
+            f"{quoted(codebook.selected)} is blank or a dash in rows that count {counted(people, 'person', 'people')}.",
+            [
+                Choice("none of them was selected", {"blank_is_negative": True}),
+                Choice("the number is unknown", {"missing": {codebook.selected: ["", "-"]}}),
+            ],
+        )
 
 
 def _with_margins(dimension: Dimension) -> Dimension:

@@ -85,7 +85,7 @@ def about_labels(codebook: Codebook, decision: Ints, outcome: Ints, rows: Floats
         if abs(positive - negative) > 0.1 and max(gone for gone, _ in sides) >= 5:
             text = (
                 f"The outcome is missing for {positive:.0%} of positive decisions and {negative:.0%} of negative "
-                "ones. Leaving those rows out distorts every rate. Audit without --outcome for true selection rates."
+                "ones. Leaving those rows out distorts every rate that is measured without them."
             )
             notes.append(Note("selective_outcomes", text))
     return notes

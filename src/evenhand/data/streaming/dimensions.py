@@ -42,17 +42,18 @@ class Level:
     """A column from which decisions are worked out, such as a stage or a rank. A row without one is left out.
 
     A person with several rows takes their highest, or their lowest. ``decode`` gives a code for each distinct value
-    of a column that holds no numbers, with `UNKNOWN` for none.
+    of a column that holds no numbers, with `UNKNOWN` for none. ``blank`` is the number that stands for a missing one.
     """
 
     key: Key
     decode: Callable[[Sequence[Any]], Ints] | None = None
     rule: Literal["highest", "lowest"] = "highest"
+    blank: float = np.nan
 
     def numbers(self, values: Sequence[Any]) -> Floats:
         """NaN where there is none."""
         if self.decode is None:
-            return np.array(values, np.float64)
+            return np.array([self.blank if value is None else value for value in values], np.float64)
         codes = self.decode(values)
         return np.where(codes == UNKNOWN, np.nan, codes)
 

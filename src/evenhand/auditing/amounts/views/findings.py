@@ -30,6 +30,9 @@ def findings(audit: AmountAudit) -> list[Finding]:
             found += [*_adjusted(audit, attribute), *_errors(attribute), *_hidden(audit, attribute)]
     found += control_findings(audit.controls, audit.notes) if audit.controls else []
     found += [Finding(note.text, Seriousness.DOUBT) for note in audit.notes if note.code == "variable_exceeds_pay"]
+    found += [
+        Finding(note.text, Seriousness.CONTEXT, required=True) for note in audit.notes if note.code == "variable_pay"
+    ]
     return sorted(dict.fromkeys([*found, *from_notes(audit.notes)]), key=lambda finding: finding.seriousness)
 
 

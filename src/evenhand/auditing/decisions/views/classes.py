@@ -21,6 +21,9 @@ def findings(audit: Audit) -> list[Finding]:
             elif pieces.differs(attribute, audit.settings) and len(attribute.columns) == 1:
                 text = f"By {attribute.label}, {pieces.difference(attribute, said)}, more than chance would explain."
                 found.append(Finding(text, Seriousness.DIFFERENCE, f"the groups differ in the class {name}"))
+        if own.verdict == "fail" and not any(map(pieces.failed_gap, own.attributes)):
+            text = f"The class {name} fails in a part, or among everyone with a decision. Lead with it to see where."
+            found.append(Finding(text, Seriousness.FAILURE, f"the class {name} is outside a limit"))
         if own.verdict == "inconclusive":
             text = f"The data cannot show on which side of a limit the class {name} is."
             found.append(Finding(text, Seriousness.CAUTION, f"the class {name} is unsettled"))

@@ -45,6 +45,8 @@ def headline(audit: Audit, found: Sequence[Finding]) -> str:
     elif names := _judged(audit):
         text = f"The data cannot show, with {sure}, which side of the limit this is on: {names}."
         text += "".join(f" {capital(clause)}." for clause in cautions([each for each in found if each.required])[:1])
+    elif audit.all_decisions and audit.all_decisions.verdict == "inconclusive":
+        text = f"The data cannot show, with {sure}, that every limit is met among everyone with a decision."
     elif any(note.code == "one_sided_decisions" for note in audit.notes):
         text = "Everyone who could be compared got the same decision, and others were left out, so nothing is shown."
     else:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from evenhand.auditing.decisions.records import Audit
-from evenhand.auditing.decisions.views import change, classes, controls, funnel, parts, shortlist
+from evenhand.auditing.decisions.views import all_decisions, change, classes, controls, funnel, parts, shortlist
 from evenhand.auditing.findings import Finding
 from evenhand.report import Exhibit, Section
 
@@ -25,6 +25,7 @@ class Topic:
 
 
 TOPICS = [
+    Topic(all_decisions.findings, all_decisions.sections, all_decisions.method),
     Topic(parts.findings, parts.sections, parts.method, parts.chart),
     Topic(funnel.findings, funnel.sections, funnel.method, funnel.chart),
     Topic(change.findings, change.sections, change.method, change.chart),
