@@ -16,7 +16,6 @@ from evenhand.core import (
     argument,
     argument_name,
     as_list,
-    as_text,
     check_choice,
     check_flag,
     column_key,
@@ -27,6 +26,7 @@ from evenhand.core import (
     scoped_values,
     spelling_key,
 )
+from evenhand.data.codebook_checks import check_one_group, checked_bins, checked_filter, checked_merges
 from evenhand.data.groups import UNKNOWN, Grouping, group_values
 from evenhand.data.labels import MISSING, Labels, ask_about_dashes, decode_labels, truth_of
 from evenhand.data.numbers import DecimalMark, plain_number
@@ -175,11 +175,11 @@ class Codebook:
             others=tuple(as_list(others)),
             blank_is_negative=bool(blank_is_negative),
             missing={column: values for column, given in by_column.items() if (values := tuple(as_list(given)))},
-            merge=_checked_merges({} if merge is None else merge),
-            bins=_checked_bins({} if bins is None else bins),
+            merge=checked_merges({} if merge is None else merge),
+            bins=checked_bins({} if bins is None else bins),
             decimal=dict(decimal) or None if isinstance(decimal, Mapping) else decimal,
-            where=_checked_filter("where", where),
-            exclude=_checked_filter("exclude", exclude),
+            where=checked_filter("where", where),
+            exclude=checked_filter("exclude", exclude),
             keep_rows=bool(keep_rows),
             keep_spellings=bool(keep_spellings),
             categorical=tuple(as_list(categorical)),
@@ -274,7 +274,7 @@ class Codebook:
         for scope, groups in self.merge.items():
             scoped = scoped_values({scope: list(groups)}, grouped, "merge")
             for (column, value), group in zip(scoped, groups.values(), strict=True):
-                _check_one_group(value, group, merge.setdefault(column, {}).setdefault(value, group))
+                check_one_group(value, group, merge.setdefault(column, {}).setdefault(value, group))
         bins: dict[Any, list[float]] = {}
         for column, edge in scoped_values(self.bins, grouped, "bins"):
             bins.setdefault(column, []).append(edge)
@@ -283,7 +283,7 @@ class Codebook:
             group_of = codebook.merges_in(column)
             for value, group in codebook._merges(column):
                 for step in (value, group):
-                    _check_one_group(value, group, group_of.get(self.key(step), group))
+                    check_one_group(value, group, group_of.get(self.key(step), group))
         return codebook
 
     def extended(self, other: "Codebook") -> "Codebook":
@@ -386,49 +386,6 @@ def band_names(edges: Sequence[float]) -> list[str]:
 
 def _is_code(value: object) -> bool:
     return truth_of(value) is not None or plain_number(value) is not None
-
-
-def _checked_merges(given: Any) -> dict[str | None, dict[str, str]]:
-    if not isinstance(given, Mapping):
-        raise InputError('merge maps a value to its group, such as {"F": "Female"} or {"sex": {"F": "Female"}}.')
-    merges: dict[str | None, dict[str, str]] = {}
-    for name, target in given.items():
-        column, groups = (name, target) if isinstance(target, Mapping) else (None, {name: target})
-        for value, group in groups.items():
-            value_text, group_text = as_text(value), as_text(group)
-            if value_text is None or group_text is None or isinstance(group, list | tuple | set):
-                raise InputError(
-                    f"A merge needs one value and one group, as in {argument('merge', {'F': 'Female'})}; "
-                    f"got {value!r} and {group!r}."
-                )
-            _check_one_group(value_text, group_text, merges.setdefault(column, {}).setdefault(value_text, group_text))
-    return merges
-
-
-def _check_one_group(value: str, group: str, other: str) -> None:
-    if spelling_key(other) != spelling_key(group):
-        raise InputError(
-            f"{argument_name('merge')} leads {quoted(value)} to both {quoted(group)} and {quoted(other)}. "
-            "Give each value its final group."
-        )
-
-
-def _checked_bins(given: Any) -> dict[str, tuple[float, ...]]:
-    if not isinstance(given, Mapping):
-        raise InputError('bins maps a column to its cut points, such as {"age": [25, 40]}.')
-    for column, edges in given.items():
-        if not all(map(is_number, as_list(edges))):
-            raise InputError(
-                f"To cut {quoted(column)}, give numbers, as in {argument('bins', {'age': 40})}; got {edges!r}."
-            )
-    cuts = {column: tuple(sorted(set(map(float, as_list(edges))))) for column, edges in given.items()}
-    return {column: edges for column, edges in cuts.items() if edges}
-
-
-def _checked_filter(name: str, given: Any) -> dict[str, tuple[Any, ...]]:
-    if not isinstance(given, Mapping | None) or not all(as_list(values) for values in (given or {}).values()):
-        raise InputError(f"{name} maps a column to its values, as in {argument(name, {'site': ['Leeds']})}.")
-    return {column: tuple(as_list(values)) for column, values in (given or {}).items()}
 
 
 def require_sensitive(codebook: Codebook) -> None:
