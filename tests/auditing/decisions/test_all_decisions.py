@@ -34,6 +34,7 @@ def test_a_gap_among_those_with_no_outcome_fails_the_audit():
     assert fractions(result.all_decisions.attributes[0]) == {"F": (1200, 4000), "M": (2000, 4000)}
     assert "impact ratio by sex is outside its limit among everyone with a decision" in first_page(result)
     assert "Over all 8,000 with a decision, it is 0.60" in first_page(result)
+    assert "sex, with an outcome or not 8,000 0.600 (0.567 to 0.635): fail" in first_page(result)
     assert "Everyone with a decision" in result.to_html()
     alone = audit(UNFAIR, outcome=None, limits={"impact_ratio": 0.8}).to_dict()
     assert result.to_dict()["all_decisions"] == {key: alone[key] for key in ("verdict", "rows", "attributes", "by")}

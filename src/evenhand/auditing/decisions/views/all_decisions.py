@@ -24,14 +24,19 @@ def _both_ratios(audit: Audit, everyone: AllDecisions) -> Finding:
     ratio, own = whole.gaps["impact_ratio"], audit.attribute(*whole.columns).gaps["impact_ratio"]
     mark = ratio.limit or 0.8
     text = (
-        f"The table and the chart cover the {counted(audit.rows.used, 'row')} with an outcome, where the impact ratio "
+        f"The main figures cover the {counted(audit.rows.used, 'row')} with an outcome, where the impact ratio "
         f"by {whole.label} is {Number(own.value, mark=mark)}. Over all {everyone.rows.used:,} with a decision, it is "
         f"{Number(ratio.value, mark=mark)}."
     )
-    pairs = ((each, audit.attribute(*each.columns)) for each in everyone.attributes)
-    if all(_standing(each) == _standing(part) for each, part in pairs):
+    if not differing(audit):
         return Finding(text, Seriousness.CONTEXT)
     return Finding(text, Seriousness.DOUBT, "the people with an outcome give another result than everyone does")
+
+
+def differing(audit: Audit) -> list[Attribute]:
+    """Everyone's figures by each attribute on which those with an outcome give another result."""
+    attributes = audit.all_decisions.attributes if audit.all_decisions else []
+    return [each for each in attributes if _standing(each) != _standing(audit.attribute(*each.columns))]
 
 
 def _standing(attribute: Attribute) -> list[object]:

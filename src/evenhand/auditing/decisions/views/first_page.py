@@ -3,6 +3,7 @@
 from evenhand.auditing.about import who_was_left_out
 from evenhand.auditing.decisions.estimated.records import EstimatedGroup
 from evenhand.auditing.decisions.records import Attribute, Audit, GapResult, Group
+from evenhand.auditing.decisions.views import all_decisions
 from evenhand.auditing.decisions.views.groups import marked_label, marks
 from evenhand.auditing.decisions.views.method import meaning
 from evenhand.auditing.decisions.views.words import capital, name_of, words
@@ -44,8 +45,11 @@ def against_limits(audit: Audit) -> Table:
     usual = {"impact_ratio": True, "reference_ratio": any(each.reference_chosen for each in attributes)}
     usual["equalized_odds"] = settings.has_outcome
     names = list(settings.limits) or [name for name, is_shown in usual.items() if is_shown]
+    everyone = all_decisions.differing(audit)
+    labels = [*(each.label for each in attributes), *(f"{each.label}, with an outcome or not" for each in everyone)]
+    attributes = [*attributes, *everyone]
     columns: dict[str, list[Cell]] = {
-        "Compared by": [each.label for each in attributes],
+        "Compared by": list(labels),
         "Decisions" if _counts_decisions(audit) else "People": [
             Number(round(_compared(each)), "count") for each in attributes
         ],
@@ -56,13 +60,18 @@ def against_limits(audit: Audit) -> Table:
         gaps = [each.gaps.get(name, GapResult()) for each in attributes]
         limit = settings.limits.get(name)
         side = "" if limit is None else f", at {'least' if AUDIT_GAPS[name].is_floor else 'most'} {limit:g}"
-        columns[AUDIT_GAPS[name].title + side] = [Interval(gap, mark=limit or 0.8, verdict=gap.verdict) for gap in gaps]
+        columns[AUDIT_GAPS[name].title + side] = [
+            ""
+            if each in everyone and AUDIT_GAPS[name].needs_outcome
+            else Interval(gap, mark=limit or 0.8, verdict=gap.verdict)
+            for each, gap in zip(attributes, gaps, strict=True)
+        ]
 
     keys = [_meaning_of(audit, name) for name in names[:3]]
     keys.append(f"With each figure is its {100 * settings.confidence:g}% interval, the range that chance leaves open.")
     small = [
-        each.label
-        for each in attributes
+        label
+        for label, each in zip(labels, attributes, strict=True)
         if any(each.gaps[name].set_by_small_group for name in each.gaps.keys() & names)
     ]
     if small:
