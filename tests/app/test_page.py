@@ -106,6 +106,32 @@ def test_local_law_144_from_a_table_of_counts_with_a_question(analyst):
     assert (figures["attributes"][1]["unknown"], figures["verdict"]) == (30, None)
 
 
+@pytest.mark.parametrize(
+    ("answer", "expected"), [("None of them was selected", (20, 150)), ("The number is unknown", (20, 100))]
+)
+def test_a_pivot_tables_blank_count_gets_a_question(analyst, answer, expected):
+    rows = ["F,a,20,100", "F,b,,50", "M,a,40,100"]
+    analyst.give(write_people("counts.csv", "sex,site,hired,applied", dict.fromkeys(rows, 1)))
+    analyst.tick("Each row counts people: so many out of so many")
+    analyst.pick("Compare people by, 1", "sex")
+    analyst.pick("Column of how many were selected", "hired")
+    analyst.pick("Column of how many were considered", "applied")
+    analyst.audit()
+    analyst.press(answer)
+    assert counts(analyst.figures(), 0) == {"F": expected, "M": (40, 100)}
+
+
+def test_a_bonus_is_added_to_basic_pay(analyst):
+    analyst.give(write_people("pay.csv", "sex,basic,bonus", {"F,100,": 10, "F,110,10": 10, "M,100,30": 10}))
+    analyst.tick("Pay")
+    analyst.pick("Compare people by, 1", "sex")
+    analyst.pick("Column of pay", "basic")
+    analyst.pick("Column of bonuses and other variable pay", "bonus")
+    analyst.tick("The column of pay is basic pay, so add the variable pay to it")
+    analyst.audit()
+    assert [group["mean"]["value"] for group in analyst.figures()["attributes"][0]["groups"]] == [110, 130]
+
+
 def test_pay_with_a_word_among_thousands_of_amounts(analyst):
     women = {f"F,{1 + n % 2},{30_000 + n}": 1 for n in range(1_501)}
     men = {f"M,{1 + n % 2},{40_000 + n}": 1 for n in range(1_501)}
