@@ -101,9 +101,11 @@ class ControlReader:
 
     def counts(self, column: str) -> Floats:
         """Numbers of people, where a blank is 0 if the codebook says so."""
+        if not self._codebook.blank_is_negative:
+            return self.numbers(column)
         distinct = self.dataset.source[self._name(column)].distinct
-        is_blank = self._codebook.blanks(column, [*distinct.values, None])[distinct.codes] == 1
-        return np.where(is_blank & self._codebook.blank_is_negative, 0, self.numbers(column))
+        is_blank = self._codebook.blanks(column, distinct.present())[distinct.codes] == 1
+        return np.where(is_blank, 0, self.numbers(column))
 
     def rows(self, y: Floats, groups: Mapping[str, Sequence[str]], hours: Floats | None = None) -> ControlledRows:
         """Those with a ``y`` and some weight. ``groups`` are each column's, as the audit named them."""

@@ -304,13 +304,10 @@ def _checked_limits(limits: Mapping[Any, float], has_controls: bool) -> dict[str
 def _controlled_rows(
     reader: ControlReader, columns: AmountColumns, names: dict[str, list[str]], log: bool
 ) -> ControlledRows:
-    y, hours = reader.numbers(columns.amount), None
-    for column in columns.added:
-        y = y + np.nan_to_num(reader.numbers(column))
-    if columns.hours is not None:
-        hours = reader.numbers(columns.hours)
-        y = y / np.where(hours > 0, hours, np.nan)
-    rows = reader.rows(y, names, hours)
+    formula = columns.formula()
+    numbers = {column: reader.numbers(column) for column in (formula.columns if formula else [columns.amount])}
+    y = formula.value([numbers[column] for column in formula.columns]) if formula else numbers[columns.amount]
+    rows = reader.rows(y, names, None if columns.hours is None else numbers[columns.hours])
     if log and (n_rows := int((rows.y <= 0).sum())):
         raise InputError(
             f"{quoted(columns.amount)} is 0 or less in {counted(n_rows, 'row')}, which has no logarithm. Do without "

@@ -10,7 +10,10 @@ from evenhand.metrics import AUDIT_GAPS, worst_verdict
 
 def with_all_decisions(audit: Audit, run: Callable[[Codebook, Settings], Audit]) -> Audit:
     """Outcomes come late, or only for those accepted. A limit that needs none must also hold without them."""
-    if "missing_outcome" not in audit.rows.excluded or (spec := audit.spec.without_outcome(audit.labels)).outcome:
+    if "missing_outcome" not in audit.rows.excluded:
+        return audit
+    spec = audit.spec.without_outcome(audit.labels)
+    if spec.outcome is not None:
         return audit
     limits = {name: limit for name, limit in audit.settings.limits.items() if not AUDIT_GAPS[name].needs_outcome}
     everyone = run(spec, replace(audit.settings, has_outcome=False, limits=limits))

@@ -72,7 +72,7 @@ def _counted(source: Source, codebook: Codebook, dimensions: Sequence[Dimension]
             cells = with_zeros
         else:
             _ask_about_blanks(with_zeros, codebook)
-    for column, numbers in zip(columns, cells.levels, strict=False):
+    for column, numbers in zip(columns, cells.levels[:2], strict=True):
         if len(odd := numbers[~np.isfinite(numbers) | (numbers < 0) | (numbers != np.round(numbers))]):
             raise InputError(f"{quoted(column)} must hold numbers of people, not rates, and it holds {odd[0]:g}.")
     out_of, selected, *_ = *cells.levels, np.zeros(len(cells.low))

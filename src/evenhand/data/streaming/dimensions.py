@@ -53,7 +53,8 @@ class Level:
     def numbers(self, values: Sequence[Any]) -> Floats:
         """NaN where there is none."""
         if self.decode is None:
-            return np.array([self.blank if value is None else value for value in values], np.float64)
+            numbers = np.array(values, np.float64)
+            return np.where(np.isnan(numbers), self.blank, numbers)
         codes = self.decode(values)
         return np.where(codes == UNKNOWN, np.nan, codes)
 

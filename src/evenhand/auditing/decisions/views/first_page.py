@@ -57,15 +57,12 @@ def against_limits(audit: Audit) -> Table:
     if any(each.unknown for each in attributes):
         columns["Group unknown"] = [Number(round(each.unknown), "count") for each in attributes]
     for name in names:
-        gaps = [each.gaps.get(name, GapResult()) for each in attributes]
+        measured = audit.attributes if AUDIT_GAPS[name].needs_outcome else attributes
+        gaps = [each.gaps.get(name, GapResult()) for each in measured]
         limit = settings.limits.get(name)
         side = "" if limit is None else f", at {'least' if AUDIT_GAPS[name].is_floor else 'most'} {limit:g}"
-        columns[AUDIT_GAPS[name].title + side] = [
-            ""
-            if each in everyone and AUDIT_GAPS[name].needs_outcome
-            else Interval(gap, mark=limit or 0.8, verdict=gap.verdict)
-            for each, gap in zip(attributes, gaps, strict=True)
-        ]
+        cells = [Interval(gap, mark=limit or 0.8, verdict=gap.verdict) for gap in gaps]
+        columns[AUDIT_GAPS[name].title + side] = [*cells, *[""] * (len(attributes) - len(cells))]
 
     keys = [_meaning_of(audit, name) for name in names[:3]]
     keys.append(f"With each figure is its {100 * settings.confidence:g}% interval, the range that chance leaves open.")
